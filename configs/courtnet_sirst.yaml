@@ -1,0 +1,3 @@
+base: courtnet_compact.yaml
+data:
+  root: ${JAXIR_DATA}/sirst

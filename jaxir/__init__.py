@@ -1,0 +1,30 @@
+"""Infrared small-target detection and thermal tracking.
+
+Boxes are x, y, w, h in pixels, with the image's top-left corner at (0, 0).
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from jaxir.errors import JaxirError
+
+if TYPE_CHECKING:
+    from jaxir.inference.detection import Detection
+    from jaxir.inference.detector import Detector
+    from jaxir.inference.tracker import Tracker, TrackResult
+
+__all__ = ["Detection", "Detector", "JaxirError", "TrackResult", "Tracker"]
+
+# Imported on first use, so that commands which need no JAX do not load it.
+_HOMES = {
+    "Detection": "jaxir.inference.detection",
+    "Detector": "jaxir.inference.detector",
+    "TrackResult": "jaxir.inference.tracker",
+    "Tracker": "jaxir.inference.tracker",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'jaxir' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

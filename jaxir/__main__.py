@@ -1,0 +1,5 @@
+import sys
+
+from jaxir.cli import main
+
+sys.exit(main())

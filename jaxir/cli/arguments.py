@@ -1,0 +1,147 @@
+"""Every command's arguments. Nothing heavy is imported here, so that --help is instant."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+_WEIGHTS = "a shipped model's name, a run folder or a weights file"
+
+
+def _add_out(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=Path("out", default), metavar="DIR",
+        help="where results go (default: %(default)s)",
+    )  # fmt: skip
+
+
+def _add_config(parser: ArgumentParser) -> None:
+    parser.add_argument("--config", required=True, help="a YAML file, or a packaged config's name")
+    parser.add_argument("overrides", nargs="*", metavar="key=value", help="changes to the config")
+
+
+def _add_detector(parser: ArgumentParser) -> None:
+    parser.add_argument("--weights", required=True, help=_WEIGHTS)
+    parser.add_argument(
+        "--black-hot", action="store_true", help="targets are darker than the scene"
+    )
+
+
+def _add_train(parser: ArgumentParser) -> None:
+    _add_config(parser)
+
+
+def _add_evaluate(parser: ArgumentParser) -> None:
+    _add_config(parser)
+    parser.add_argument("--weights", help=f"{_WEIGHTS} (default: the config's workdir)")
+    parser.add_argument(
+        "--split", choices=["train", "val", "trainval", "test", "all"],
+        help="which part of the data to score (default: test, or val where there is none)",
+    )  # fmt: skip
+    parser.add_argument(
+        "--paper-scoring", action="store_true",
+        help="score masks at 224x224, only to compare with the CourtNet paper's table",
+    )  # fmt: skip
+    _add_out(parser, "evaluate")
+
+
+def _add_detect(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "sources", nargs="+", type=Path, metavar="SOURCE", help="image, folder or video"
+    )
+    _add_detector(parser)
+    parser.add_argument("--probability", action="store_true", help="also write probability maps")
+    parser.add_argument("--no-overlays", action="store_true", help="draw nothing")
+    _add_out(parser, "detect")
+
+
+def _add_track(parser: ArgumentParser) -> None:
+    parser.add_argument("source", type=Path, metavar="SOURCE", help="a video or a folder of frames")
+    parser.add_argument(
+        "--box", required=True, action="append", metavar="X,Y,W,H",
+        help="the target in the first frame tracked; the top-left corner is 0,0",
+    )  # fmt: skip
+    parser.add_argument("--weights", help=f"{_WEIGHTS} (default: ucdt-paper)")
+    parser.add_argument("--start", type=int, default=0, help="first frame, counting from 0")
+    parser.add_argument("--end", type=int, help="the frame to stop before")
+    parser.add_argument("--no-video", action="store_true", help="draw nothing")
+    _add_out(parser, "track")
+
+
+def _add_score(parser: ArgumentParser) -> None:
+    kinds = parser.add_subparsers(dest="kind", required=True)
+    masks = kinds.add_parser("masks", help="predicted masks or probability maps")
+    boxes = kinds.add_parser("boxes", help="trackers' results")
+    for kind in (masks, boxes):
+        kind.add_argument(
+            "methods", nargs="+", metavar="[NAME=]FOLDER", help="each method's saved results"
+        )
+        kind.add_argument("--truth", required=True, type=Path, metavar="DIR", help="the data set")
+        _add_out(kind, "score")
+    masks.add_argument("--split", help="the part of the data set that was predicted, such as test")
+    masks.add_argument("--images", type=Path, metavar="DIR", help="the images, for the gallery")
+    boxes.add_argument(
+        "--benchmark", choices=["ptb-tir", "lsotb-tir", "lasher"],
+        help="apply that toolkit's rules, which its published numbers rest on",
+    )  # fmt: skip
+    boxes.add_argument(
+        "--curves", type=Path, metavar="DIR", help="the toolkit's saved curves of other trackers"
+    )
+    boxes.add_argument(
+        "--matlab", action="store_true", help="also write results as toolkit .mat files"
+    )
+
+
+def _add_explain(parser: ArgumentParser) -> None:
+    parser.add_argument("image", type=Path, nargs="?", help="the image to explain")
+    _add_detector(parser)
+    parser.add_argument(
+        "--periodicity", action="store_true", help="run the paper's section 4.4.2 experiment"
+    )
+    _add_out(parser, "explain")
+
+
+def _add_convert(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE",
+        help="CourtNet's three .pth files in any order, or one UDT or DCFNet .mat file",
+    )  # fmt: skip
+    parser.add_argument("--out", required=True, type=Path, help="the .safetensors file to write")
+
+
+def _add_demo(parser: ArgumentParser) -> None:
+    parser.add_argument("--steps", type=int, default=300, help="how long to train (default: 300)")
+    _add_out(parser, "demo")
+
+
+_COMMANDS = {
+    "demo": (_add_demo, "train briefly on synthetic scenes and draw the detections"),
+    "train": (_add_train, "train a model; run it again to resume"),
+    "evaluate": (_add_evaluate, "score a model on a data set"),
+    "detect": (_add_detect, "find small targets in images or video"),
+    "track": (_add_track, "follow a target through a video"),
+    "score": (_add_score, "score any method's saved results"),
+    "explain": (_add_explain, "show how CourtNet reaches a verdict"),
+    "convert": (_add_convert, "import other people's weights"),
+}
+
+
+def parse_arguments(argv: Sequence[str]) -> Namespace:
+    parser = ArgumentParser(
+        prog="jaxir", description="Infrared small-target detection and thermal tracking."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (add_arguments, summary) in _COMMANDS.items():
+        add_arguments(commands.add_parser(name, help=summary, description=summary))
+
+    words = list(argv)
+    while "--box" in words[:-1]:  # argparse would take `--box -5,2,...` for two options
+        at = words.index("--box")
+        words[at : at + 2] = [f"--box={words[at + 1]}"]
+    # Lists may go on after an option, as in `a=1 --out DIR b=2`.
+    arguments, rest = parser.parse_known_args(words)
+    lists = [name for name in ("overrides", "sources", "methods", "files") if name in arguments]
+    if rest and (not lists or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    for name in lists:
+        getattr(arguments, name).extend(map(Path if name in ("sources", "files") else str, rest))
+    return arguments

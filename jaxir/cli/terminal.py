@@ -1,0 +1,50 @@
+"""Notes and progress bars go to stderr; results go to stdout."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+_Item = TypeVar("_Item")
+notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+class _NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notes.print(record.getMessage())
+
+
+@contextmanager
+def show_logs() -> Iterator[None]:
+    logger, handler = logging.getLogger("jaxir"), _NoteHandler()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.propagate = True
+
+
+def progress_bar() -> Progress:
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        TextColumn("left"),
+        console=notes,
+        transient=True,
+        refresh_per_second=2,
+        speed_estimate_period=300,
+        disable=not notes.is_terminal,
+    )
+
+
+def with_progress(items: Iterable[_Item], label: str, total: int | None = None) -> Iterator[_Item]:
+    with progress_bar() as bar:
+        yield from bar.track(items, total=total, description=label)

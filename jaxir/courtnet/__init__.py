@@ -1,0 +1,1 @@
+"""CourtNet as pure functions. Equation numbers are the paper's."""

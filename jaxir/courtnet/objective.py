@@ -1,0 +1,94 @@
+"""All three losses from one forward pass of each network."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Float, PRNGKeyArray
+from pydantic import NonNegativeFloat, NonNegativeInt
+
+from jaxir.courtnet.jury import log_odds
+from jaxir.courtnet.losses import adaptive_balance_loss, jury_loss, persuasion_loss, soft_rates
+from jaxir.courtnet.model import CourtNet
+from jaxir.numerics.objective import Outcome, Tree, Variables
+from jaxir.settings import Settings
+
+
+class CourtLossConfig(Settings):
+    gamma: NonNegativeInt = 3
+    balance_weight: NonNegativeFloat = 10.0
+    persuasion_weight: NonNegativeFloat = 1.0
+    pixel_weight: NonNegativeFloat = 0.0
+    """Weight of the mean pixel cross-entropy, which the paper does not have."""
+
+
+class _Hearing(NamedTuple):
+    """The same logits twice: the gradient of each goes one way only."""
+
+    to_jury: Array
+    to_masks: Array
+    updated: Variables
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _hear(judge: Callable[..., Any], params: Tree, masks: Array, fixed: Tree) -> _Hearing:
+    return _hear_forward(judge, params, masks, fixed)[0]
+
+
+def _hear_forward(
+    judge: Callable[..., Any], params: Tree, masks: Array, fixed: Tree
+) -> tuple[_Hearing, Any]:
+    logits, pull_back, updated = jax.vjp(partial(judge, fixed), params, masks, has_aux=True)
+    return _Hearing(logits, logits, updated), pull_back
+
+
+def _hear_backward(_: Any, pull_back: Any, cotangent: _Hearing) -> tuple[Tree, Array, None]:
+    return pull_back(cotangent.to_jury)[0], pull_back(cotangent.to_masks)[1], None
+
+
+_hear.defvjp(_hear_forward, _hear_backward)
+
+
+def court_objective(
+    model: CourtNet,
+    config: CourtLossConfig,
+    variables: Variables,
+    batch: tuple[Float[Array, "batch side side"], Float[Array, "batch size size"]],
+    key: PRNGKeyArray,
+) -> Outcome:
+    """L_P + L_D + L_J (Eqs. 6 to 8). Each network gets the gradient of its own loss alone."""
+    del key
+    views, truth = batch
+    arguments: Any = model.apply(variables, views, method=CourtNet.argue)
+
+    def balance(mask: Array, truth: Array) -> Array:
+        return adaptive_balance_loss(*soft_rates(mask, truth), gamma=config.gamma)
+
+    balances = jax.vmap(jax.vmap(balance), in_axes=(0, None))(arguments.masks, truth)
+    losses = config.balance_weight * balances.mean(axis=1)
+    if config.pixel_weight:
+        entropy = optax.sigmoid_binary_cross_entropy(arguments.logits, truth)
+        losses += config.pixel_weight * entropy.mean(axis=(1, 2, 3))
+
+    metrics, updated = {}, {}
+    if model.config.has_jury:
+
+        def judge(fixed: Tree, params: Tree, masks: Array) -> Any:
+            stats, views = fixed
+            jury = {"params": {"jury": params}, "batch_stats": stats}
+            return model.apply(
+                jury, views, masks, True, method=CourtNet.judge, mutable=["batch_stats"]
+            )
+
+        claims = jnp.concatenate([truth[None], arguments.masks])
+        fixed = (variables["batch_stats"], views)
+        to_jury, to_masks, updated = _hear(judge, variables["params"]["jury"], claims, fixed)
+        losses += config.persuasion_weight * persuasion_loss(log_odds(to_masks[1:])).mean(axis=1)
+        is_truth = jnp.arange(len(claims))[:, None] == 0
+        metrics["jury"] = jury_loss(log_odds(to_jury), is_truth).mean()
+
+    metrics |= dict(zip(model.config.networks, losses, strict=True))
+    return Outcome(jnp.stack(list(metrics.values())).sum(), metrics, updated)

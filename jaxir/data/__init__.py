@@ -1,0 +1,1 @@
+"""Files in and out, data set layouts, synthetic scenes and input pipelines."""

@@ -1,0 +1,67 @@
+"""Seeded synthetic infrared scenes: clouds, a skyline, sensor noise and small targets."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+
+class Scene(NamedTuple):
+    image: np.ndarray
+    mask: np.ndarray
+
+
+def clouds(random: Generator, shape: tuple[int, int], finest: int = 8) -> np.ndarray:
+    """Fractal noise of deviation 1, with no detail smaller than `finest` pixels."""
+    field = np.zeros(shape, np.float32)
+    for cell in (finest * 2**octave for octave in range(5)):
+        grid = random.standard_normal([length // cell + 3 for length in shape], np.float32)
+        smooth = cv2.resize(grid, None, fx=cell, fy=cell, interpolation=cv2.INTER_CUBIC)
+        field += cell * smooth[cell : cell + shape[0], cell : cell + shape[1]]
+    return (field - field.mean()) / (field.std() + 1e-6)
+
+
+def background(random: Generator, shape: tuple[int, int]) -> np.ndarray:
+    """Grey levels of sky, cloud banks and, in some scenes, buildings."""
+    height, width = shape
+    sky = random.uniform(40, 100) + random.uniform(-10, 30) * np.linspace(0, 1, height)[:, None]
+    banks = np.tanh(random.uniform(1, 4) * clouds(random, shape))
+    scene = (sky + random.uniform(3, 22) * banks).astype(np.float32)
+    for _ in range(random.integers(2, 8) if random.random() < 0.5 else 0):
+        left, top = int(random.integers(width)), int(random.uniform(0.6, 0.95) * height)
+        scene[top:, left : left + random.integers(12, 13 + width // 3)] = random.uniform(50, 160)
+    return cv2.GaussianBlur(scene, (0, 0), 0.7)
+
+
+def spot(
+    shape: tuple[int, int], center: np.ndarray, spread: np.ndarray, angle: float = 0.0
+) -> np.ndarray:
+    """An elliptical Gaussian of peak 1 at `center`, as x, y."""
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    x, y = x + 0.5 - center[0], y + 0.5 - center[1]
+    along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+    return np.exp(-0.5 * ((along / spread[0]) ** 2 + (across / spread[1]) ** 2))
+
+
+def through_sensor(random: Generator, scene: np.ndarray, noise: float) -> np.ndarray:
+    """Adds pixel noise and column stripes, and rounds to 8 bits."""
+    stripes = random.normal(0, noise / 3, (1, *scene.shape[1:]))
+    return (
+        (scene + stripes + random.normal(0, noise, scene.shape)).round().clip(0, 255).astype("u1")
+    )
+
+
+def synthetic_scene(
+    seed: int | tuple[int, ...], shape: tuple[int, int] = (128, 128), targets: int | None = None
+) -> Scene:
+    """An 8-bit image and its mask, with 0 to 3 targets unless `targets` says how many."""
+    random = np.random.default_rng(seed)
+    image, mask = background(random, shape), np.zeros(shape, bool)
+    for _ in range(random.choice([0, 1, 1, 1, 2, 3]) if targets is None else targets):
+        center = random.uniform(0.05, 0.95, 2) * shape[::-1]
+        spread = random.uniform(0.8, 2.2) * random.uniform(0.8, 1.25, 2)
+        target = spot(shape, center, spread, random.uniform(0, np.pi))
+        image = image + random.uniform(25, 110) * target
+        mask |= target > 0.35
+    return Scene(through_sensor(random, image, random.uniform(0.5, 3)), mask)

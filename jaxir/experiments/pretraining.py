@@ -1,0 +1,66 @@
+"""MAE pre-training on any folder of images."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from jaxir.courtnet.config import CourtNetConfig
+from jaxir.courtnet.mae import MaeConfig, MaskedAutoencoders, initialize_mae, mae_objective
+from jaxir.data.crops import CropSampler
+from jaxir.data.files import fingerprint, list_files
+from jaxir.data.images import IMAGE_SUFFIXES, read_image
+from jaxir.data.mask_sets import SYNTHETIC, Loadable, open_split, usable
+from jaxir.data.pipeline import batches
+from jaxir.data.synthetic import Scene
+from jaxir.errors import JaxirError
+from jaxir.experiments.detection import ImageData
+from jaxir.experiments.experiment import Experiment, Recipe, data_path
+from jaxir.numerics.precision import resolve_precision
+
+
+@dataclass(frozen=True)
+class _Unlabelled:
+    path: Path
+
+    def load(self) -> Scene:
+        image = read_image(self.path)
+        return Scene(image, np.zeros(image.shape[:2], bool))
+
+
+class MaeExperiment(Experiment):
+    task: Literal["mae"] = "mae"
+    model: CourtNetConfig = CourtNetConfig()
+    mae: MaeConfig = MaeConfig()
+    data: ImageData = ImageData()
+
+    free_keys = Experiment.free_keys | {"data.root", "data.skip_bad"}
+
+    def recipe(self) -> Recipe:
+        data, root = self.data, data_path("data.root", self.data.root)
+        images: list[Loadable]
+        if root == SYNTHETIC:
+            images, paths = list(open_split(root, "train")), []
+        else:
+            paths = list_files(Path(root), IMAGE_SUFFIXES, recursive=True)
+            if not paths:
+                raise JaxirError(f"{root} holds no images")
+            images = list(usable([_Unlabelled(path) for path in paths], data.skip_bad))
+        sampler = CropSampler([i.load for i in images], self.model.view, data.crops, data.black_hot)
+
+        def view(index: int, random: np.random.Generator) -> np.ndarray:
+            return sampler(index, random)[0]
+
+        stream = partial(batches, view, len(images), self.train.batch_size, self.seed)
+        model = MaskedAutoencoders(self.model, self.mae, resolve_precision(self.train.precision))
+        return Recipe(
+            fingerprint=fingerprint(paths),
+            initialize=partial(initialize_mae, model),
+            warm_start=self.start_from_weights,
+            objective=partial(mae_objective, model),
+            open_batches=lambda: nullcontext(stream),
+            validate=None,
+        )

@@ -1,0 +1,46 @@
+"""Running an experiment."""
+
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxir.experiments.experiment import Experiment
+from jaxir.numerics.cache import use_compilation_cache
+from jaxir.numerics.objective import Variables
+from jaxir.storage.weights import RUN_WEIGHTS, Weights, save_weights
+from jaxir.storage.workdir import CHECKPOINTS, check_workdir, claim_workdir
+from jaxir.training.loop import Job, Listener, run_loop
+from jaxir.training.optimizer import make_optimizer
+from jaxir.training.sharding import DataParallel
+from jaxir.training.step import initial_state, make_step
+
+
+def train(experiment: Experiment, listener: Listener = lambda step, entry: None) -> Path:
+    """Starts or resumes the run, and returns its weights file."""
+    use_compilation_cache()
+    workdir, config = Path(experiment.workdir).expanduser(), experiment.train
+    # Whatever can be refused is refused before the workdir is touched.
+    DataParallel(config.batch_size, config.accumulate)
+    recipe = experiment.recipe()
+    identity = experiment.identity() | {"data (a hash of its files)": recipe.fingerprint}
+    check_workdir(workdir, identity)
+
+    # The default generator takes far longer to compile, once for each shape of parameter.
+    variables = jax.jit(recipe.initialize)(jax.random.key(experiment.seed, impl="rbg"))
+    if not any(path.name.isdigit() for path in (workdir / CHECKPOINTS).glob("*")):
+        variables = recipe.warm_start(variables)
+
+    def publish(variables: Variables, notes: dict[str, Any]) -> None:
+        model = experiment.model.model_dump(mode="json")
+        arrays = jax.tree.map(np.asarray, variables)
+        save_weights(workdir / RUN_WEIGHTS, Weights(experiment.task, model, arrays, notes))
+
+    optimizer = make_optimizer(experiment.optimizer, config.steps)
+    step = make_step(recipe.objective, optimizer, experiment.seed)
+    resolved = experiment.model_dump(mode="json")
+    with claim_workdir(workdir, identity, resolved), recipe.open_batches() as batches:
+        job = Job(initial_state(variables, optimizer), step, batches, recipe.validate, publish)
+        run_loop(job, config, workdir, listener)
+    return workdir / RUN_WEIGHTS

@@ -1,0 +1,1 @@
+"""Detectors and trackers: NumPy in, NumPy out."""

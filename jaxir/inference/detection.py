@@ -1,0 +1,46 @@
+"""What a detector finds in one image."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from jaxir.data.images import read_image
+from jaxir.imaging.blobs import find_blobs
+from jaxir.imaging.pixels import as_image
+from jaxir.metrics.detection import THRESHOLD
+
+ImageLike = str | PathLike[str] | ArrayLike
+
+
+def to_image(source: ImageLike) -> np.ndarray:
+    return read_image(Path(source)) if isinstance(source, str | PathLike) else as_image(source)
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Maps are at the image's own size. Targets come one to a row, most certain first."""
+
+    probability: np.ndarray
+    mask: np.ndarray
+    boxes: np.ndarray
+    """x, y, w, h."""
+    centers: np.ndarray
+    """Centroids as x, y. The first pixel's centre is (0.5, 0.5)."""
+    scores: np.ndarray
+    """The highest probability in each target."""
+
+    @classmethod
+    def from_probability(cls, probability: np.ndarray) -> Self:
+        mask = probability > THRESHOLD
+        blobs = find_blobs(mask)
+        scores = np.zeros(len(blobs), np.float32)
+        np.maximum.at(scores, blobs.labels[mask] - 1, probability[mask])
+        order = np.argsort(-scores, kind="stable")
+        return cls(probability, mask, blobs.boxes[order], blobs.centers[order], scores[order])
+
+    def __len__(self) -> int:
+        return len(self.scores)

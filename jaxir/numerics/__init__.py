@@ -1,0 +1,1 @@
+"""JAX building blocks that both models use."""

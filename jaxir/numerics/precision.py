@@ -1,0 +1,52 @@
+"""Mixed precision: matrix products take bfloat16 in, and everything else stays float32."""
+
+from typing import Literal
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
+
+from jaxir.errors import JaxirError
+
+Precision = Literal["float32", "bfloat16"]
+
+
+def resolve_precision(asked: Precision | Literal["auto"]) -> Precision:
+    """`auto` is bfloat16 only where hardware has it; emulated, it is slower than float32."""
+    if asked not in ("auto", "float32", "bfloat16"):
+        raise JaxirError(f"precision must be auto, float32 or bfloat16, not {asked!r}")
+    if asked != "auto":
+        return asked
+    device = jax.local_devices()[0]
+    if device.platform == "cpu":
+        native = _multiarray_umath.__cpu_features__.get("AVX512BF16", False)
+    else:
+        native = float(getattr(device, "compute_capability", 8)) >= 8
+    return "bfloat16" if native else "float32"
+
+
+def matmul(
+    a: Float[Array, "*batch m k"], b: Float[Array, "*batch k n"], precision: Precision
+) -> Float[Array, "*batch m n"]:
+    """A product that accumulates and answers in float32, whatever the precision."""
+    return a @ b if precision == "float32" else _bfloat16_matmul(a.astype(jnp.float32), b)
+
+
+def _narrow_product(a: Array, b: Array) -> Array:
+    a, b = a.astype(jnp.bfloat16), b.astype(jnp.bfloat16)
+    return jnp.matmul(a, b, preferred_element_type=jnp.float32)
+
+
+def _narrow_forward(a: Array, b: Array) -> tuple[Array, tuple[Array, Array]]:
+    return _narrow_product(a, b), (a.astype(jnp.bfloat16), b.astype(jnp.bfloat16))
+
+
+def _narrow_backward(inputs: tuple[Array, Array], cotangent: Array) -> tuple[Array, Array]:
+    a, b = inputs
+    return _narrow_product(cotangent, b.mT), _narrow_product(a.mT, cotangent)
+
+
+# Autodiff would multiply the float32 cotangent as it is, and so run the backward pass in float32.
+_bfloat16_matmul = jax.custom_vjp(_narrow_product)
+_bfloat16_matmul.defvjp(_narrow_forward, _narrow_backward)

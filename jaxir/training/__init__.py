@@ -1,0 +1,1 @@
+"""One loop, one step and one sharding scheme, for every model."""

@@ -1,0 +1,116 @@
+"""The training loop. It knows no model."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import jax
+import numpy as np
+from pydantic import PositiveInt
+
+from jaxir.errors import JaxirError
+from jaxir.numerics.objective import Tree, Variables
+from jaxir.numerics.precision import Precision
+from jaxir.settings import Settings
+from jaxir.storage.checkpoints import Checkpoints
+from jaxir.storage.workdir import CHECKPOINTS, LOG
+from jaxir.training.log import Log
+from jaxir.training.sharding import DataParallel
+from jaxir.training.step import Step, TrainState
+
+
+class TrainConfig(Settings):
+    steps: PositiveInt = 2000
+    batch_size: PositiveInt = 32
+    """Examples in one update, over all devices and all accumulated parts."""
+    accumulate: PositiveInt = 1
+    precision: Precision | Literal["auto"] = "auto"
+    log_every: PositiveInt = 50
+    validate_every: PositiveInt = 500
+    checkpoint_every: PositiveInt = 250
+
+
+class Validation(NamedTuple):
+    score: float
+    """What picks the best checkpoint; higher is better."""
+    scores: Mapping[str, float | None]
+
+
+@dataclass(frozen=True)
+class Job:
+    state: TrainState
+    step: Step
+    batches: Callable[[int], Iterator[Tree]]
+    """Batches from a given step on."""
+    validate: Callable[[Variables], Validation] | None
+    publish: Callable[[Variables, dict[str, Any]], None]
+    """Gets each new best on val or, with no validation, each checkpoint; and notes on it."""
+
+
+Listener = Callable[[int, Mapping[str, Any] | None], None]
+"""Hears of the step that a run starts from, then of every step, with its log entry if any."""
+
+
+def run_loop(job: Job, config: TrainConfig, workdir: Path, listener: Listener) -> None:
+    """Trains to `config.steps`, from the workdir's latest checkpoint if it has one."""
+    devices = DataParallel(config.batch_size, config.accumulate)
+    state = devices.replicate(job.state)
+    with Checkpoints(workdir / CHECKPOINTS) as checkpoints:
+        if checkpoints.latest_step is not None:
+            fresh, state = state, checkpoints.restore(state)
+            for array in jax.tree.leaves(fresh):
+                array.delete()  # the job would keep this second copy for the whole run
+        first, best = int(state.step), checkpoints.best_score
+        log = Log(workdir / LOG, first)
+        began = time.monotonic() - log.seconds_before
+        listener(first, None)
+
+        def stop_unless_finite(values: Tree, step: int) -> None:
+            if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(values)):
+                kept = checkpoints.latest_step
+                raise JaxirError(
+                    f"the loss or the weights are not finite at step {step}; "
+                    + (
+                        f"the checkpoint of step {kept} is kept. "
+                        if kept
+                        else "nothing was saved. "
+                    )
+                    + "Try a lower optimizer.learning_rate in a new workdir"
+                )
+
+        def is_due(every: int, step: int) -> bool:
+            return step % every == 0 or step == config.steps
+
+        recent: list[dict[str, jax.Array]] = []
+        for step, batch in zip(
+            range(first + 1, config.steps + 1), job.batches(first), strict=False
+        ):
+            state, metrics = job.step(state, devices.shard(batch))
+            # Checking one step behind leaves the device something to do meanwhile.
+            stop_unless_finite(recent[-1]["loss"] if recent else [], step - 1)
+            recent.append(metrics)
+            validating = job.validate is not None and is_due(config.validate_every, step)
+            saving = validating or is_due(config.checkpoint_every, step)
+            if not (saving or is_due(config.log_every, step)):
+                listener(step, None)
+                continue
+
+            stop_unless_finite([metrics["loss"], state.variables if saving else []], step)
+            entry: dict[str, Any] = {"step": step}
+            entry |= {name: float(np.mean([m[name] for m in recent])) for name in metrics}
+            recent, record = [], None
+            if job.validate and validating:
+                validation = job.validate(state.variables)
+                entry["val"] = dict(validation.scores)
+                if validation.score > best:
+                    best = record = validation.score
+            log.write(entry | {"seconds": round(time.monotonic() - began, 2)})
+            if saving:
+                # Weights go first: killed in between, the run repeats these steps and both writes.
+                if record is not None or best == -math.inf:
+                    job.publish(state.variables, entry)
+                checkpoints.save(step, state, record)
+            listener(step, entry)

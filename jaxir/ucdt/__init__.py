@@ -1,0 +1,1 @@
+"""UCDT as pure functions. Equation numbers are the paper's."""
