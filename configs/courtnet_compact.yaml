@@ -5,9 +5,9 @@ model:
   view: {mode: tiles, size: 32, margin: 4, channels: 1, contrast_window: 31}
   patch: 4
   prosecution:
-    width: 32
+    width: 48
     growth: 16
-    depth: 2
+    depth: 3
     heads: 2
     fine_heads: 2
     mlp_ratio: 2
@@ -15,7 +15,7 @@ model:
     head_hidden: 64
   defendant:
     width: 48
-    depth: 2
+    depth: 3
     heads: 2
     mlp_ratio: 2
     class_token: false
@@ -27,7 +27,7 @@ loss:
   persuasion_weight: 0.01
   pixel_weight: 100
 data:
-  crops: {on_target: 0.55, on_clutter: 0.35, gain: 1.5}
+  crops: {on_target: 0.4, on_clutter: 0.5, gain: 1.5}
 optimizer:
   name: muon
   learning_rate: 6e-3

@@ -11,7 +11,8 @@ from jaxir.errors import JaxirError
 if TYPE_CHECKING:
     from jaxir.inference.detection import Detection
     from jaxir.inference.detector import Detector
-    from jaxir.inference.tracker import Tracker, TrackResult
+    from jaxir.inference.following import TrackResult
+    from jaxir.inference.tracker import Tracker
 
 __all__ = ["Detection", "Detector", "JaxirError", "TrackResult", "Tracker"]
 
@@ -19,7 +20,7 @@ __all__ = ["Detection", "Detector", "JaxirError", "TrackResult", "Tracker"]
 _HOMES = {
     "Detection": "jaxir.inference.detection",
     "Detector": "jaxir.inference.detector",
-    "TrackResult": "jaxir.inference.tracker",
+    "TrackResult": "jaxir.inference.following",
     "Tracker": "jaxir.inference.tracker",
 }
 

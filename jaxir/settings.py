@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from jaxir.errors import JaxirError
 
 
 class Settings(BaseModel):
@@ -31,3 +33,26 @@ def flatten(tree: Mapping[str, Any], separator: str = ".") -> dict[str, Any]:
         else:
             flat[key] = value
     return flat
+
+
+def merge(base: Any, changes: Any) -> Any:
+    """`base` with `changes` laid over it, section by section."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: merge(base.get(key), value) for key, value in changes.items()}
+
+
+_Parsed = TypeVar("_Parsed", bound=Settings)
+
+
+def parse_settings(kind: type[_Parsed], values: Mapping[str, Any], source: object) -> _Parsed:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        faults = [
+            f"{'.'.join(map(str, fault['loc'])) or 'top level'}: "
+            + fault["msg"].removeprefix("Value error, ")
+            + (f", not '{fault['input']}'" if isinstance(fault["input"], str) else "")
+            for fault in error.errors()
+        ]
+        raise JaxirError(f"{source}: {'; '.join(faults)}") from error

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-_WEIGHTS = "a shipped model's name, a run folder or a weights file"
+_WEIGHTS = "a built-in model's name, a run folder or a weights file"
 
 
 def _add_out(parser: ArgumentParser, default: str) -> None:
@@ -26,8 +26,11 @@ def _add_detector(parser: ArgumentParser) -> None:
     )
 
 
-def _add_train(parser: ArgumentParser) -> None:
-    _add_config(parser)
+def _add_benchmark(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--benchmark", choices=["ptb-tir", "lsotb-tir", "lasher"],
+        help="apply that toolkit's rules, which its published numbers rest on",
+    )  # fmt: skip
 
 
 def _add_evaluate(parser: ArgumentParser) -> None:
@@ -41,6 +44,7 @@ def _add_evaluate(parser: ArgumentParser) -> None:
         "--paper-scoring", action="store_true",
         help="score masks at 224x224, only to compare with the CourtNet paper's table",
     )  # fmt: skip
+    _add_benchmark(parser)
     _add_out(parser, "evaluate")
 
 
@@ -79,10 +83,7 @@ def _add_score(parser: ArgumentParser) -> None:
         _add_out(kind, "score")
     masks.add_argument("--split", help="the part of the data set that was predicted, such as test")
     masks.add_argument("--images", type=Path, metavar="DIR", help="the images, for the gallery")
-    boxes.add_argument(
-        "--benchmark", choices=["ptb-tir", "lsotb-tir", "lasher"],
-        help="apply that toolkit's rules, which its published numbers rest on",
-    )  # fmt: skip
+    _add_benchmark(boxes)
     boxes.add_argument(
         "--curves", type=Path, metavar="DIR", help="the toolkit's saved curves of other trackers"
     )
@@ -109,13 +110,13 @@ def _add_convert(parser: ArgumentParser) -> None:
 
 
 def _add_demo(parser: ArgumentParser) -> None:
-    parser.add_argument("--steps", type=int, default=300, help="how long to train (default: 300)")
+    parser.add_argument("--steps", type=int, default=600, help="how long to train (default: 600)")
     _add_out(parser, "demo")
 
 
 _COMMANDS = {
     "demo": (_add_demo, "train briefly on synthetic scenes and draw the detections"),
-    "train": (_add_train, "train a model; run it again to resume"),
+    "train": (_add_config, "train a model; run it again to resume"),
     "evaluate": (_add_evaluate, "score a model on a data set"),
     "detect": (_add_detect, "find small targets in images or video"),
     "track": (_add_track, "follow a target through a video"),

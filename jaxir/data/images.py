@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from jaxir.errors import JaxirError
-from jaxir.imaging.pixels import as_image, resize_mask
+from jaxir.imaging.pixels import as_image, resize, resize_mask
 
 TIFF_SUFFIXES = frozenset({".tif", ".tiff"})
 IMAGE_SUFFIXES = TIFF_SUFFIXES | {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".webp", ".npy"}
@@ -84,15 +84,15 @@ def read_mask(path: Path) -> np.ndarray:
     return levels > np.nanmax(levels) / 2
 
 
-def fit_mask(mask: np.ndarray, shape: tuple[int, ...], path: Path) -> np.ndarray:
-    """The mask from `path` at its image's `shape`, if it is the same picture at another scale."""
+def fit_to_image(mask: np.ndarray, shape: tuple[int, ...], path: Path | str) -> np.ndarray:
+    """A mask or map from `path` at its image's `shape`, if it is that picture at another scale."""
     if mask.shape == shape[:2]:
         return mask
     sizes = f"{path} is {mask.shape[1]}x{mask.shape[0]} for a {shape[1]}x{shape[0]} image"
     if abs(mask.shape[1] * shape[0] / (mask.shape[0] * shape[1]) - 1) > 0.01:
         raise JaxirError(f"{sizes}, and their aspect ratios differ")
     _say_once(f"{sizes}; rescaled to fit")
-    return resize_mask(mask, shape)
+    return resize_mask(mask, shape) if mask.dtype == bool else resize(mask, shape)
 
 
 @cache

@@ -10,14 +10,11 @@ from pathlib import Path, PureWindowsPath
 from typing import Literal, Protocol, TypeVar
 
 from jaxir.data.files import by_name, list_files, list_folder, read_text
-from jaxir.data.images import IMAGE_SUFFIXES, fit_mask, read_image, read_mask
-from jaxir.data.synthetic import Scene, synthetic_scene
+from jaxir.data.images import IMAGE_SUFFIXES, fit_to_image, read_image, read_mask
+from jaxir.data.synthetic import SYNTHETIC, Scene, synthetic_scene
 from jaxir.errors import JaxirError, listing
 
 Split = Literal["train", "val", "trainval", "test", "all"]
-SYNTHETIC = "synthetic"
-"""In place of a folder, this word asks for generated data."""
-
 _SYNTHETIC_SIZES = {"train": 400, "val": 40, "test": 100}
 _LIST_FOLDERS = (".", "idx_427", "splits", "50_50", "img_idx")
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 200
@@ -41,7 +38,7 @@ class FilePair:
         if self.mask is None:
             raise JaxirError(f"{self.image} has no mask")
         image = read_image(self.image)
-        return Scene(image, fit_mask(read_mask(self.mask), image.shape, self.mask))
+        return Scene(image, fit_to_image(read_mask(self.mask), image.shape, self.mask))
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,14 @@
 """Seeded synthetic infrared scenes: clouds, a skyline, sensor noise and small targets."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
+
+SYNTHETIC = "synthetic"
+"""In place of a folder, this word asks for generated data."""
 
 
 class Scene(NamedTuple):
@@ -65,3 +69,13 @@ def synthetic_scene(
         image = image + random.uniform(25, 110) * target
         mask |= target > 0.35
     return Scene(through_sensor(random, image, random.uniform(0.5, 3)), mask)
+
+
+def stepping_target(grid: int, patch: int, seed: int = 0) -> Iterator[Scene]:
+    """One target at nine places in each patch of a fixed scene; places and patches go row by row."""
+    shape, random = (grid * patch, grid * patch), np.random.default_rng(seed)
+    sky = through_sensor(random, 80 + 4 * clouds(random, shape), noise=1.5)
+    for row, column, down, across in np.ndindex(grid, grid, 3, 3):
+        center = (np.array([column, row]) + (np.array([across, down]) + 0.5) / 3) * patch
+        target = spot(shape, center, np.array([1.2, 1.2]))
+        yield Scene((sky + 120 * target).round().astype(np.uint8), target > 0.35)

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from jaxir.errors import JaxirError
 from jaxir.experiments.config_files import find_config, read_config
 from jaxir.experiments.detection import CourtNetExperiment
 from jaxir.experiments.experiment import Experiment
 from jaxir.experiments.pretraining import MaeExperiment
+from jaxir.experiments.tracking import UcdtExperiment
+from jaxir.settings import parse_settings
 
 _TASKS: dict[str, type[Experiment]] = {
     "courtnet": CourtNetExperiment,
     "mae": MaeExperiment,
+    "ucdt": UcdtExperiment,
 }
 
 
@@ -24,13 +25,4 @@ def load_experiment(config: str | Path, overrides: Sequence[str] = ()) -> Experi
         raise JaxirError(
             f"{path}: set `base` to another config, or `task` to {' or '.join(_TASKS)}"
         )
-    try:
-        return _TASKS[task].model_validate(values)
-    except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc'])) or 'top level'}: "
-            + fault["msg"].removeprefix("Value error, ")
-            + (f", not '{fault['input']}'" if isinstance(fault["input"], str) else "")
-            for fault in error.errors()
-        ]
-        raise JaxirError(f"{path}: {'; '.join(faults)}") from error
+    return parse_settings(_TASKS[task], values, path)

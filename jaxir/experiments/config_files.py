@@ -8,6 +8,7 @@ import yaml
 
 from jaxir.data.files import read_text
 from jaxir.errors import JaxirError, listing
+from jaxir.settings import merge
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the configs inside the package; a checkout holds them beside it.
@@ -54,7 +55,7 @@ def read_config(path: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
         value = _parse(text, override) if text.startswith(("[", "{")) or text == "null" else text
         for part in reversed(key.split(".")):
             value = {part: value}
-        values = _merge(values, value)
+        values = merge(values, value)
     return values
 
 
@@ -77,10 +78,4 @@ def _with_bases(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
     if (base := values.pop("base", None)) is None:
         return values
     inherited = _with_bases(find_config(str(base), path.parent), (*children, path.resolve()))
-    return _merge(inherited, values)
-
-
-def _merge(base: Any, changes: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
-        return changes
-    return base | {key: _merge(base.get(key), value) for key, value in changes.items()}
+    return merge(inherited, values)

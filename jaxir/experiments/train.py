@@ -8,21 +8,23 @@ import numpy as np
 
 from jaxir.experiments.experiment import Experiment
 from jaxir.numerics.cache import use_compilation_cache
+from jaxir.numerics.memory import reuse_freed_memory
 from jaxir.numerics.objective import Variables
 from jaxir.storage.weights import RUN_WEIGHTS, Weights, save_weights
 from jaxir.storage.workdir import CHECKPOINTS, check_workdir, claim_workdir
 from jaxir.training.loop import Job, Listener, run_loop
 from jaxir.training.optimizer import make_optimizer
-from jaxir.training.sharding import DataParallel
+from jaxir.training.sharding import check_batch_size
 from jaxir.training.step import initial_state, make_step
 
 
 def train(experiment: Experiment, listener: Listener = lambda step, entry: None) -> Path:
     """Starts or resumes the run, and returns its weights file."""
+    reuse_freed_memory()
     use_compilation_cache()
     workdir, config = Path(experiment.workdir).expanduser(), experiment.train
     # Whatever can be refused is refused before the workdir is touched.
-    DataParallel(config.batch_size, config.accumulate)
+    check_batch_size(config.batch_size, config.accumulate)
     recipe = experiment.recipe()
     identity = experiment.identity() | {"data (a hash of its files)": recipe.fingerprint}
     check_workdir(workdir, identity)

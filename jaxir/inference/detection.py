@@ -1,5 +1,6 @@
 """What a detector finds in one image."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -44,3 +45,14 @@ class Detection:
 
     def __len__(self) -> int:
         return len(self.scores)
+
+
+class Finder(ABC):
+    """Call it on a path or an array to get a `Detection`."""
+
+    @abstractmethod
+    def probability(self, image: ImageLike) -> np.ndarray:
+        """The map alone, without looking for targets in it."""
+
+    def __call__(self, image: ImageLike) -> Detection:
+        return Detection.from_probability(self.probability(image))

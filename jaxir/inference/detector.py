@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import jax
 import numpy as np
@@ -13,7 +13,8 @@ from jaxir.courtnet.model import CourtNet, Testimony
 from jaxir.courtnet.verdict import image_confidence, verdict, verdict_weights
 from jaxir.errors import JaxirError
 from jaxir.imaging.views import from_views, to_plane, to_views
-from jaxir.inference.detection import Detection, ImageLike, to_image
+from jaxir.inference.detection import Finder, ImageLike, to_image
+from jaxir.inference.top_hat import TOP_HAT, TopHat
 from jaxir.numerics.cache import use_compilation_cache
 from jaxir.numerics.objective import Variables
 from jaxir.numerics.precision import Precision, resolve_precision
@@ -37,9 +38,7 @@ class Hearing:
     verdict: np.ndarray
 
 
-class Detector:
-    """Call it on a path or an array to get a `Detection`."""
-
+class Detector(Finder):
     def __init__(
         self,
         config: CourtNetConfig,
@@ -59,20 +58,18 @@ class Detector:
         *,
         black_hot: bool = False,
         precision: Precision | Literal["auto"] = "float32",
-    ) -> Self:
-        """From a run folder or a weights file. `black_hot` is for footage whose targets are dark."""
+    ) -> "Detector | TopHat":
+        """From a run folder, a weights file or `top-hat`. With `black_hot`, targets are dark."""
         if weights is None:
-            raise JaxirError("jaxir ships no detector yet: give a run folder or a weights file")
+            raise JaxirError("there is no default detector: give a run folder or a weights file")
+        if weights == TOP_HAT:
+            return TopHat(black_hot)
         use_compilation_cache()
         saved = load_weights(weights, "courtnet")
         config = CourtNetConfig.model_validate(saved.config)
         return cls(config, saved.variables, black_hot=black_hot, precision=precision)
 
-    def __call__(self, image: ImageLike) -> Detection:
-        return Detection.from_probability(self.probability(image))
-
     def probability(self, image: ImageLike) -> np.ndarray:
-        """The verdict alone, without looking for targets in it."""
         return self._hear(to_image(image), each_network=False).verdict
 
     def hear(self, image: ImageLike) -> Hearing:

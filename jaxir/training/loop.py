@@ -56,7 +56,7 @@ Listener = Callable[[int, Mapping[str, Any] | None], None]
 
 def run_loop(job: Job, config: TrainConfig, workdir: Path, listener: Listener) -> None:
     """Trains to `config.steps`, from the workdir's latest checkpoint if it has one."""
-    devices = DataParallel(config.batch_size, config.accumulate)
+    devices = DataParallel(config.accumulate)
     state = devices.replicate(job.state)
     with Checkpoints(workdir / CHECKPOINTS) as checkpoints:
         if checkpoints.latest_step is not None:

@@ -7,16 +7,20 @@ from jaxir.errors import JaxirError
 from jaxir.numerics.objective import Tree
 
 
+def check_batch_size(batch_size: int, accumulate: int, domains: int = 1) -> None:
+    devices = jax.device_count()
+    if batch_size % (unit := devices * accumulate * domains):
+        raise JaxirError(
+            f"train.batch_size={batch_size} must be a multiple of {unit}: {devices} device(s) "
+            f"times train.accumulate={accumulate}"
+            + (f" times {domains} domains" if domains > 1 else "")
+        )
+
+
 class DataParallel:
-    def __init__(self, batch_size: int, accumulate: int = 1) -> None:
-        devices = jax.device_count()
-        if batch_size % (devices * accumulate):
-            raise JaxirError(
-                f"train.batch_size={batch_size} must be a multiple of {devices * accumulate}: "
-                f"{devices} device(s) times train.accumulate={accumulate}"
-            )
+    def __init__(self, accumulate: int = 1) -> None:
         self._accumulate = accumulate
-        self._mesh = jax.make_mesh((devices,), ("data",), axis_types=(AxisType.Auto,))
+        self._mesh = jax.make_mesh((jax.device_count(),), ("data",), axis_types=(AxisType.Auto,))
 
     def replicate(self, state: Tree) -> Tree:
         return jax.device_put(state, NamedSharding(self._mesh, PartitionSpec()))

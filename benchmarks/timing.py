@@ -1,0 +1,38 @@
+"""Timing that is fair to both sides."""
+
+import os
+import platform
+import statistics
+import time
+from collections.abc import Callable, Mapping
+
+import jax
+
+from jaxir.numerics.precision import resolve_precision
+
+
+def describe_machine() -> str:
+    bfloat16 = "with" if resolve_precision("auto") == "bfloat16" else "without"
+    return (
+        f"{os.cpu_count()} {platform.machine()} cores, JAX {jax.__version__} on "
+        f"{jax.devices()[0].device_kind}, {bfloat16} native bfloat16"
+    )
+
+
+def race(entrants: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """Median seconds, after one call to warm up. They take turns, so drift falls on all alike."""
+    seconds: dict[str, list[float]] = {name: [] for name in entrants}
+    for _ in range(rounds + 1):
+        for name, entrant in entrants.items():
+            time.sleep(0.05)  # lets the last entrant's threads stop spinning
+            began = time.perf_counter()
+            jax.block_until_ready(entrant())
+            seconds[name].append(time.perf_counter() - began)
+    medians = {name: statistics.median(values[1:]) for name, values in seconds.items()}
+    for name, median in medians.items():
+        print(f"  {name:44}{1000 * median:10.1f} ms", flush=True)
+    return medians
+
+
+def show_ratio(label: str, ratio: float) -> None:
+    print(f"  {label:44}{ratio:10.2f} x", flush=True)

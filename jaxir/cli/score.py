@@ -1,0 +1,27 @@
+"""`jaxir score`. It never imports JAX."""
+
+from argparse import Namespace
+from functools import partial
+
+from jaxir.cli.tables import print_report
+from jaxir.cli.terminal import with_progress
+from jaxir.data.sequences import open_sequences
+from jaxir.evaluation.boxes import read_methods, score_boxes, write_for_toolkit
+from jaxir.evaluation.comparison import name_methods
+from jaxir.evaluation.masks import score_saved_masks
+
+
+def run(arguments: Namespace) -> None:
+    sources, truth, out = name_methods(arguments.methods), arguments.truth, arguments.out
+    if arguments.kind == "masks":
+        progress = partial(with_progress, label="scoring")
+        report = score_saved_masks(sources, truth, out, arguments.split, arguments.images, progress)
+    else:
+        sequences = open_sequences(truth)
+        results = read_methods(sources, sequences)
+        report = score_boxes(
+            results, sequences, out, str(truth), arguments.benchmark, arguments.curves
+        )
+        if arguments.matlab:
+            write_for_toolkit(results, sequences, out / "matlab")
+    print_report(report, out)

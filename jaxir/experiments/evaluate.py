@@ -1,0 +1,69 @@
+"""Scoring a model on an experiment's data."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxir.data.mask_sets import open_splits, usable
+from jaxir.data.predictions import truth_of
+from jaxir.data.sequences import open_sequences
+from jaxir.errors import JaxirError, listing
+from jaxir.evaluation.boxes import read_methods, score_boxes
+from jaxir.evaluation.masks import score_masks
+from jaxir.evaluation.report import Report
+from jaxir.evaluation.running import run_sequences
+from jaxir.experiments.detection import CourtNetExperiment
+from jaxir.experiments.experiment import data_path
+from jaxir.experiments.tracking import UcdtExperiment
+from jaxir.inference.detector import Detector
+from jaxir.inference.tracker import Tracker
+from jaxir.settings import flatten
+
+Progress = Callable[[list[Any]], Iterable[Any]]
+
+
+def _label(weights: str) -> str:
+    return Path(weights).resolve().name.removesuffix(".safetensors")
+
+
+def evaluate_detector(
+    experiment: CourtNetExperiment, weights: str, out: Path, split: str | None = None,
+    paper_scoring: bool = False, progress: Progress = iter,
+) -> Report:  # fmt: skip
+    """The model is the one saved with the weights; the experiment gives the data."""
+    root = data_path("data.root", experiment.data.root)
+    splits = open_splits(root)
+    if split is None and "test" not in splits:
+        logging.getLogger(__name__).info(
+            "%s has no test list, so its val part is scored; if the model was not trained on it, "
+            "add --split all", root,
+        )  # fmt: skip
+    split = split or ("test" if "test" in splits else "val")
+    if split not in splits:
+        raise JaxirError(f"{root} has no {split} images; --split takes: {listing(splits)}")
+    detector = Detector.load(weights, black_hot=experiment.data.black_hot)
+    items = [truth_of(pair) for pair in usable(splits[split], experiment.data.skip_bad)]
+    methods = {_label(weights): lambda _, image: detector.probability(image)}
+    return score_masks(methods, progress(items), out, f"{root} ({split})", paper_scoring)
+
+
+def evaluate_tracker(
+    experiment: UcdtExperiment, weights: str, out: Path, benchmark: str | None = None,
+    progress: Progress = iter,
+) -> Report:  # fmt: skip
+    """On all of `data.val`, with the weights' own settings except those that the config names."""
+    root = data_path("data.val", experiment.data.val)
+    sequences = open_sequences(root)
+    named = experiment.model.model_dump(exclude_unset=True, include={"window", "tracking"})
+    tracker = Tracker.load(weights, named)
+    digest = hashlib.sha256(json.dumps(tracker.config.model_dump()).encode())
+    for array in flatten(tracker.params).values():
+        digest.update(np.asarray(array).tobytes())
+    run_sequences(tracker, digest.hexdigest(), sequences, out / "results", progress)
+    results = read_methods({_label(weights): out / "results"}, sequences)
+    return score_boxes(results, sequences, out, root, benchmark)

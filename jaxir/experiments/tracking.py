@@ -1,0 +1,121 @@
+"""Training UCDT."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from jaxir.data.clips import ClipConfig, clip_store, cut_clips, open_corpus
+from jaxir.data.files import fingerprint
+from jaxir.data.frames import Recording
+from jaxir.data.pipeline import batches
+from jaxir.data.sequences import Sequence, open_sequences
+from jaxir.errors import JaxirError
+from jaxir.evaluation.running import run_sequence
+from jaxir.experiments.experiment import Batches, Experiment, Recipe, data_path
+from jaxir.inference.tracker import Tracker
+from jaxir.metrics.ratios import scores
+from jaxir.metrics.tracking import frame_errors, stack_curves, tracking_ratios
+from jaxir.numerics.objective import Variables
+from jaxir.numerics.precision import resolve_precision
+from jaxir.settings import Settings
+from jaxir.training.loop import Validation
+from jaxir.training.sharding import check_batch_size
+from jaxir.ucdt.config import UcdtConfig
+from jaxir.ucdt.model import initialize
+from jaxir.ucdt.objective import CycleLossConfig, ucdt_objective
+
+_log = logging.getLogger(__name__)
+
+
+class VideoData(Settings):
+    """Each of `source`, `target` and `val` is a folder, or `synthetic`."""
+
+    source: str | None = None
+    """Unlabelled RGB video."""
+    target: str | None = None
+    """Unlabelled thermal video."""
+    val: str | None = None
+    """Labelled sequences. Null trains blind, and keeps the last weights."""
+    val_sequences: PositiveInt | None = None
+    val_frames: int | None = Field(None, ge=2)
+    """While training, track only so many evenly spread sequences, for so many frames."""
+    clips: ClipConfig = ClipConfig()
+
+
+class UcdtExperiment(Experiment):
+    task: Literal["ucdt"] = "ucdt"
+    model: UcdtConfig = UcdtConfig()
+    loss: CycleLossConfig = CycleLossConfig()
+    data: VideoData = VideoData()
+
+    free_keys = Experiment.free_keys | {"data.source", "data.target", "data.val"}
+
+    def recipe(self) -> Recipe:
+        data, domains = self.data, self.model.domains
+        if self.model.features is None:
+            raise JaxirError("model.features=null has nothing to train; use --weights raw-dcf")
+        check_batch_size(self.train.batch_size, self.train.accumulate, len(domains))
+        corpora = {
+            domain: open_corpus(
+                data_path(f"data.{domain}", getattr(data, domain)),
+                domain == "source",
+                data.clips.gap,
+            )
+            for domain in domains
+        }
+        held_out = open_sequences(data_path("data.val", data.val)) if data.val else []
+        if data.val_sequences and data.val_sequences < len(held_out):
+            spread = np.linspace(0, len(held_out) - 1, data.val_sequences).round().astype(int)
+            held_out = [held_out[index] for index in spread]
+
+        trained_on = [path for corpus in corpora.values() for r in corpus for path in r.files]
+        validated_on = [path for sequence in held_out for path in sequence.recording().files]
+        if shared := {p.resolve() for p in trained_on} & {p.resolve() for p in validated_on}:
+            raise JaxirError(
+                f"{min(shared)} is in data.val and in the training video, and frames leak even "
+                "without their labels; keep the folders apart, or set data.val=null"
+            )
+        precision = resolve_precision(self.train.precision)
+        return Recipe(
+            fingerprint=fingerprint(trained_on + validated_on),
+            initialize=partial(initialize, self.model),
+            warm_start=self.start_from_weights,
+            objective=partial(ucdt_objective, self.model, self.loss, precision),
+            open_batches=partial(self._open_batches, corpora),
+            validate=partial(self.validate_on, held_out) if held_out else None,
+        )
+
+    @contextmanager
+    def _open_batches(self, corpora: dict[str, dict[Recording, int]]) -> Iterator[Batches]:
+        size, share = self.model.window.size, self.train.batch_size // len(corpora)
+        with ExitStack() as stores:
+
+            def stream(start: int) -> Iterator[dict[str, np.ndarray]]:
+                streams = []
+                for number, (domain, corpus) in enumerate(corpora.items()):
+                    _log.info("cutting %s clips from %d recordings", domain, len(corpus))
+                    random = np.random.default_rng([self.seed, number])
+                    clips = cut_clips(corpus, self.data.clips, size, random)
+                    store = clip_store(clips, size, Path(self.workdir).expanduser())
+                    streams.append(
+                        batches(*stores.enter_context(store), share, self.seed + number, start)
+                    )
+                for parts in zip(*streams, strict=True):
+                    yield dict(zip(corpora, parts, strict=True))
+
+            yield stream
+
+    def validate_on(self, sequences: list[Sequence], variables: Variables) -> Validation:
+        tracker, frames = Tracker(self.model, variables), self.data.val_frames
+        errors = [
+            frame_errors(run_sequence(tracker, s, frames).boxes, s.truth[:frames])
+            for s in sequences
+        ]
+        found = scores(tracking_ratios(stack_curves(errors)))
+        return Validation(found["success"] or 0.0, found)

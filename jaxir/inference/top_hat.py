@@ -1,0 +1,25 @@
+"""The classic baseline detector, which needs no training."""
+
+import cv2
+import numpy as np
+
+from jaxir.imaging.pixels import to_grey
+from jaxir.inference.detection import Finder, ImageLike, to_image
+
+TOP_HAT = "top-hat"
+_SIDE, _CUT = 11, 0.45
+
+
+class TopHat(Finder):
+    """What an opening removes, cut at 0.45 of its maximum. It accuses something in any scene."""
+
+    def __init__(self, black_hot: bool = False) -> None:
+        self.black_hot = black_hot
+
+    def probability(self, image: ImageLike) -> np.ndarray:
+        operation = cv2.MORPH_BLACKHAT if self.black_hot else cv2.MORPH_TOPHAT
+        square = np.ones((_SIDE, _SIDE), np.uint8)
+        residue = cv2.morphologyEx(to_grey(to_image(image)), operation, square)
+        return np.interp(residue / (residue.max() or 1), [0, _CUT, 1], [0, 0.5, 1]).astype(
+            np.float32
+        )

@@ -1,0 +1,46 @@
+"""The shape of a UCDT tracker. The defaults are the paper preset."""
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from jaxir.settings import Settings
+
+
+class FeatureConfig(Settings):
+    hidden: PositiveInt = 32
+    channels: PositiveInt = 32
+    initial_gain: PositiveFloat = 1.0
+    """Scales the random first layer, and so sets how hard the normalisation acts."""
+
+
+class WindowConfig(Settings):
+    size: int = Field(125, ge=8, le=1024)
+    context: float = Field(3.0, ge=1)
+    """The window is the box times this."""
+    label_width: PositiveFloat = 0.1
+    """The label's deviation, as a share of the box."""
+
+
+class TrackingConfig(Settings):
+    ridge: PositiveFloat | None = None
+    """Lambda. Null takes the one that was learned for the thermal domain."""
+    update_rate: float = Field(0.025, ge=0, le=1)
+    scale_step: float = Field(1.02, ge=1)
+    scale_penalty: float = Field(0.9925, gt=0, le=1)
+    min_scale: float = Field(0.2, gt=0, le=1)
+    max_scale: float = Field(5.0, ge=1)
+    lost_below: float = 0.15
+    """A peak under this is reported as lost. It does not change the tracking."""
+
+
+class UcdtConfig(Settings):
+    features: FeatureConfig | None = FeatureConfig()
+    """Null is the baseline: a DCF on raw pixels."""
+    window: WindowConfig = WindowConfig()
+    tracking: TrackingConfig = TrackingConfig()
+    cross_domain: bool = True
+    """False trains on the source domain alone."""
+    initial_ridge: PositiveFloat = 0.01
+
+    @property
+    def domains(self) -> tuple[str, ...]:
+        return ("source", "target") if self.cross_domain else ("source",)

@@ -1,0 +1,55 @@
+"""UCDT's training loss, over a batch of clips from each domain."""
+
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+from einops import rearrange
+from jaxtyping import Array, Float, PRNGKeyArray
+from pydantic import Field, NonNegativeFloat
+
+from jaxir.numerics.objective import Outcome, Variables
+from jaxir.numerics.precision import Precision
+from jaxir.settings import Settings
+from jaxir.ucdt.config import UcdtConfig
+from jaxir.ucdt.losses import alignment_loss, clip_weights, cycle_loss
+from jaxir.ucdt.model import extract, label_sigma, ridge, windowed_spectrum
+
+# Neighbouring pixels say nearly the same about a domain's statistics.
+_ALIGNMENT_STRIDE = 4
+
+
+class CycleLossConfig(Settings):
+    drop: float = Field(0.1, ge=0, lt=1)
+    weight_by_motion: bool = True
+    alignment_weight: NonNegativeFloat = 1.0
+
+
+def ucdt_objective(
+    model: UcdtConfig,
+    config: CycleLossConfig,
+    precision: Precision,
+    variables: Variables,
+    batch: dict[str, Float[Array, "clips 3 size size grey_or_rgb"]],
+    key: PRNGKeyArray,
+) -> Outcome:
+    """The mean of the domains' cycle losses, each through its own DCF layer, plus alignment."""
+    del key
+    params, metrics, samples = variables["params"], {}, []
+    for domain in model.domains:
+        clips = batch[domain]
+        features = extract(model, params, clips.reshape(-1, *clips.shape[2:]), precision)
+        features = rearrange(features, "(b t) c h w -> b t c h w", t=3)
+        cycle = partial(cycle_loss, ridge=ridge(params, domain), sigma=label_sigma(model.window))
+        cycles = jax.vmap(cycle)(windowed_spectrum(features))
+        metrics[domain] = clip_weights(cycles, config.drop, config.weight_by_motion) @ cycles.loss
+        sparse = features[:, 0, :, ::_ALIGNMENT_STRIDE, ::_ALIGNMENT_STRIDE]
+        samples.append(rearrange(sparse, "b c h w -> (b h w) c"))
+
+    loss = jnp.stack(list(metrics.values())).mean()
+    if model.cross_domain:
+        metrics["alignment"] = alignment_loss(*samples)
+        loss += config.alignment_weight * metrics["alignment"]
+    metrics["feature_deviation"] = samples[-1].std(axis=0).mean()
+    metrics["ridge"] = ridge(params, model.domains[-1])
+    return Outcome(loss, metrics, {})
