@@ -36,6 +36,6 @@ def run(arguments: Namespace) -> None:
     write_png(arguments.out / "detections.png", np.vstack(rows))
     print(
         f"found {sum(c.found_targets for c in counts)} of {sum(c.targets for c in counts)} targets "
-        f"in {len(counts)} unseen scenes, with {sum(c.false_targets for c in counts)} false alarm(s)"
+        f"in {len(counts)} unseen scenes, with {sum(c.false_targets for c in counts)} false ones"
     )
     print(f"picture: {arguments.out / 'detections.png'}")

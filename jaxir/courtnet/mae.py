@@ -19,7 +19,7 @@ from jaxir.settings import Settings
 
 
 class MaeConfig(Settings):
-    hidden_share: float = Field(0.75, gt=0, lt=1)
+    hidden_share: float = Field(default=0.75, gt=0, lt=1)
     decoder: NetworkConfig = NetworkConfig(width=512, depth=8, heads=16)
 
 

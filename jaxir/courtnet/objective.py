@@ -73,7 +73,8 @@ def court_objective(
         entropy = optax.sigmoid_binary_cross_entropy(arguments.logits, truth)
         losses += config.pixel_weight * entropy.mean(axis=(1, 2, 3))
 
-    metrics, updated = {}, {}
+    metrics: dict[str, Array] = {}
+    updated: Variables = {}
     if model.config.has_jury:
 
         def judge(fixed: Tree, params: Tree, masks: Array) -> Any:

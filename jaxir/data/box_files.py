@@ -13,6 +13,8 @@ _TO_SPACES = str.maketrans(',;\t"\xa0\u2212', "     -")
 _ROW_START = re.compile(
     r"""^[ \t",;]*([-+\u2212.,]{0,2}\d[\d.eE+-]*|nan)"?[ \t,;]+"?[-+\u2212.\dn]""", re.I | re.M
 )
+_DECIMAL_COMMA = re.compile(r"""\d"?[;\t]"?-?\d+,\d|\d,\d+"?[;\t]"?[-\d]""")
+_DOUBTFUL_COMMA = re.compile(r'"-?\d+,\d+"|\d,\d+ +-?\d')
 _COLUMNS = (
     ("x", "left", "xmin", "x1"),
     ("y", "top", "ymin", "y1"),
@@ -39,10 +41,11 @@ def read_boxes(path: Path) -> np.ndarray:
     if not (first := _ROW_START.search(text)):
         raise JaxirError(f"{path} holds no boxes; write one row of x,y,w,h for each frame")
     titles, body = text[: first.start()], text[first.start() :]
-    if ("," in body) and re.search(r"\d\"?[;\t]\"?[-\d]", body):
-        body = body.replace(",", ".")  # the commas are decimal marks
-    elif re.search(r'"-?\d+,\d+"|\d,\d+ +-?\d', body) if " " in body or '"' in body else False:
-        raise JaxirError(f"{path} may have decimal commas; write decimals with a point")
+    if "," in body and any(mark in body for mark in ';\t" '):
+        if _DECIMAL_COMMA.search(body):
+            body = body.replace(",", ".")
+        elif _DOUBTFUL_COMMA.search(body):
+            raise JaxirError(f"{path} may have decimal commas; write decimals with a point")
     lines = body.translate(_TO_SPACES).split("\n")
     try:
         rows = np.loadtxt(lines, ndmin=2)

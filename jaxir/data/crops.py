@@ -21,9 +21,9 @@ _CLUTTER_SPOTS = 24
 class CropConfig(Settings):
     """Where tiles are cut; the rest fall anywhere. A resized view is always the whole image."""
 
-    on_target: float = Field(0.55, ge=0, le=1)
-    on_clutter: float = Field(0.35, ge=0, le=1)
-    gain: float = Field(1.0, ge=1)
+    on_target: float = Field(default=0.55, ge=0, le=1)
+    on_clutter: float = Field(default=0.35, ge=0, le=1)
+    gain: float = Field(default=1.0, ge=1)
     """Contrast is multiplied by a factor between 1 / gain and gain."""
     flips: bool = True
     """Mirror images and quarter turns."""

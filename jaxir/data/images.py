@@ -41,21 +41,22 @@ def from_opencv(decoded: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB) if decoded.ndim == 3 else decoded
 
 
+def _decode(path: Path) -> np.ndarray:
+    try:
+        decoded = cv2.imdecode(np.fromfile(path, np.uint8), DECODE_FLAGS)
+    except cv2.error:
+        decoded = None
+    if decoded is None:
+        raise JaxirError(f"{path} is damaged, too large, or not an image")
+    return from_opencv(decoded)
+
+
 def read_image(path: Path) -> np.ndarray:
     """Grey or RGB, at the file's own bit depth."""
     check_readable(path)
     if path.is_dir() or (path.suffix.lower() in TIFF_SUFFIXES and cv2.imcount(str(path)) > 1):
         raise JaxirError(f"{path} holds several images; give one, or use `jaxir detect`")
-    if path.suffix.lower() == ".npy":
-        decoded = read_array(path)
-    else:
-        try:
-            decoded = cv2.imdecode(np.fromfile(path, np.uint8), DECODE_FLAGS)
-        except cv2.error:
-            decoded = None
-        if decoded is None:
-            raise JaxirError(f"{path} is damaged, too large, or not an image")
-        decoded = from_opencv(decoded)
+    decoded = read_array(path) if path.suffix.lower() == ".npy" else _decode(path)
     try:
         return as_image(decoded)
     except JaxirError as error:

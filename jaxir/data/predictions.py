@@ -44,9 +44,9 @@ def open_truth(
 
     splits = open_splits(str(root.parent if masks else root))
     if split is None:
-        split = min(
-            ("all", *splits), key=lambda s: len({p.name for p in splits[s]} ^ set(predicted))
-        )
+        # Without a test split there are no published lists, only jaxir's own held-out part.
+        candidates = ("all", *splits) if "test" in splits else ("all",)
+        split = min(candidates, key=lambda s: len({p.name for p in splits[s]} ^ set(predicted)))
         if split != "all":
             logging.getLogger(__name__).info("scoring the %s split; --split picks another", split)
     if split not in splits:

@@ -72,7 +72,7 @@ def synthetic_scene(
 
 
 def stepping_target(grid: int, patch: int, seed: int = 0) -> Iterator[Scene]:
-    """One target at nine places in each patch of a fixed scene; places and patches go row by row."""
+    """One target at nine places in each patch of a fixed scene. Both go row by row."""
     shape, random = (grid * patch, grid * patch), np.random.default_rng(seed)
     sky = through_sensor(random, 80 + 4 * clouds(random, shape), noise=1.5)
     for row, column, down, across in np.ndindex(grid, grid, 3, 3):

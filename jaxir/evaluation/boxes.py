@@ -214,7 +214,7 @@ def _add_timelines(
 
 
 def _svg_path(iou: np.ndarray) -> str:
-    """Each point is the lowest of its frames, so that a brief loss shows. Absent frames are gaps."""
+    """Each point is the lowest of its frames, so a brief loss shows. Absent frames are gaps."""
     starts = np.unique(np.linspace(0, len(iou) - 1, _TIMELINE_POINTS).astype(int))
     xs = (starts * 300 // max(len(iou) - 1, 1)).tolist()
     ys = (100 - 100 * np.fmin.reduceat(iou, starts).clip(0, 1)).tolist()

@@ -121,10 +121,11 @@ def score_masks(
     counts = next(iter(tallies.values())).counts
     empty = sum(not image.targets for image in counts)
     size = "224x224, only to compare with the CourtNet paper" if paper_scoring else "their own size"
+    left_out = f" The {empty} with no target are left out of precision, recall, F1 and nIoU."
     report = Report(
         "Detection scores",
-        f"{data}: {len(names)} images with {sum(c.targets for c in counts)} targets, scored at {size}. "
-        f"{empty} images have no target, and are left out of precision, recall, F1 and nIoU.",
+        f"{data}: {len(names)} images with {sum(c.targets for c in counts)} targets, "
+        f"scored at {size}." + (left_out if empty else ""),
         {
             "data": data,
             "images": len(names),

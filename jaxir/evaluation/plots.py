@@ -66,7 +66,7 @@ def plot_lines(
         handles = [
             axes.plot(
                 line.x, line.y, color=color(line.style), clip_on=False,
-                linestyle=_DASHES[line.style // len(_PALETTE) % len(_DASHES)] if len(line.x) > 1 else "",
+                linestyle=_DASHES[line.style // len(_PALETTE) % len(_DASHES)],
                 linewidth=2.2 if line.emphasized else 0.9, zorder=3 if line.emphasized else 2,
                 marker="o" if len(line.x) == 1 else "",
             )[0]

@@ -39,7 +39,7 @@ class Recipe:
 class Experiment(Settings):
     task: str
     workdir: str
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     init_from: str | None = None
     """A shipped name, run folder or weights file to start a new run from."""
     model: Any

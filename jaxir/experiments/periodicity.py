@@ -59,6 +59,6 @@ def measure_periodicity(detector: Detector) -> Periodicity:
 
 
 def untrained_twin(detector: Detector) -> Detector:
-    """The control. The input itself repeats every nine frames, so random weights may show it too."""
+    """The control. The input repeats every nine frames, so random weights may show it too."""
     variables = jax.jit(partial(initialize, detector.config))(jax.random.key(0, impl="rbg"))
     return Detector(detector.config, variables)

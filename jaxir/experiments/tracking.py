@@ -43,7 +43,7 @@ class VideoData(Settings):
     val: str | None = None
     """Labelled sequences. Null trains blind, and keeps the last weights."""
     val_sequences: PositiveInt | None = None
-    val_frames: int | None = Field(None, ge=2)
+    val_frames: int | None = Field(default=None, ge=2)
     """While training, track only so many evenly spread sequences, for so many frames."""
     clips: ClipConfig = ClipConfig()
 

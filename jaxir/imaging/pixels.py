@@ -12,7 +12,7 @@ _RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 
 
 def as_image(array: ArrayLike) -> np.ndarray:
-    """Checks an array, and gives it as (height, width) or (height, width, RGB), at its own depth."""
+    """A checked array, as (height, width) or (height, width, RGB), at its own depth."""
     image = np.asarray(array)
     if image.ndim == 3 and image.shape[2] in (1, 2, 3, 4):
         image = image[..., :3] if image.shape[2] > 2 else image[..., 0]

@@ -20,7 +20,7 @@ class ViewConfig(Settings):
     """Pixels around a view, and around each patch, that are seen but not predicted."""
     channels: PositiveInt = 3
     """How many times grey is repeated."""
-    contrast_window: int = Field(31, ge=3)
+    contrast_window: int = Field(default=31, ge=3)
 
     @property
     def padded_size(self) -> int:

@@ -61,7 +61,7 @@ def find_weights(source: str | Path) -> Path:
         return path / RUN_WEIGHTS
     if not path.is_file():
         raise JaxirError(
-            f"'{source}' is not a run folder, a weights file or a shipped model ({listing(shipped)})"
+            f"'{source}' is not a run folder, a weights file or one of: {listing(shipped)}"
         )
     return path
 
@@ -81,7 +81,7 @@ def load_weights(source: str | Path, *kinds: str) -> Weights:
                 node[name] = file.get_tensor(key)
     except (SafetensorError, KeyError, json.JSONDecodeError) as error:
         raise JaxirError(
-            f"{path} is damaged or is not jaxir weights; `jaxir convert` imports .pth and .mat files"
+            f"{path} is damaged or is not jaxir weights; `jaxir convert` imports .pth and .mat"
         ) from error
     if header["format_version"] > FORMAT_VERSION:
         raise JaxirError(f"{path} was saved by a newer jaxir; upgrade to open it")

@@ -18,7 +18,7 @@ class OptimizerConfig(Settings):
     initial_rate: NonNegativeFloat = 0.0
     decay: Literal["none", "linear", "cosine", "exponential"] = "none"
     final_rate: PositiveFloat = 1e-5
-    momentum: float = Field(0.9, ge=0, lt=1)
+    momentum: float = Field(default=0.9, ge=0, lt=1)
     weight_decay: NonNegativeFloat = 0.0
     """On kernels only. Decoupled for `adam` and `muon`; added to the gradient for `sgd`."""
     clip_norm: PositiveFloat | None = None

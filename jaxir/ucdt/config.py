@@ -13,8 +13,8 @@ class FeatureConfig(Settings):
 
 
 class WindowConfig(Settings):
-    size: int = Field(125, ge=8, le=1024)
-    context: float = Field(3.0, ge=1)
+    size: int = Field(default=125, ge=8, le=1024)
+    context: float = Field(default=3.0, ge=1)
     """The window is the box times this."""
     label_width: PositiveFloat = 0.1
     """The label's deviation, as a share of the box."""
@@ -23,11 +23,11 @@ class WindowConfig(Settings):
 class TrackingConfig(Settings):
     ridge: PositiveFloat | None = None
     """Lambda. Null takes the one that was learned for the thermal domain."""
-    update_rate: float = Field(0.025, ge=0, le=1)
-    scale_step: float = Field(1.02, ge=1)
-    scale_penalty: float = Field(0.9925, gt=0, le=1)
-    min_scale: float = Field(0.2, gt=0, le=1)
-    max_scale: float = Field(5.0, ge=1)
+    update_rate: float = Field(default=0.025, ge=0, le=1)
+    scale_step: float = Field(default=1.02, ge=1)
+    scale_penalty: float = Field(default=0.9925, gt=0, le=1)
+    min_scale: float = Field(default=0.2, gt=0, le=1)
+    max_scale: float = Field(default=5.0, ge=1)
     lost_below: float = 0.15
     """A peak under this is reported as lost. It does not change the tracking."""
 

@@ -20,7 +20,7 @@ _ALIGNMENT_STRIDE = 4
 
 
 class CycleLossConfig(Settings):
-    drop: float = Field(0.1, ge=0, lt=1)
+    drop: float = Field(default=0.1, ge=0, lt=1)
     weight_by_motion: bool = True
     alignment_weight: NonNegativeFloat = 1.0
 

@@ -1,0 +1,57 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from jaxir.cli import main
+from tests.helpers import TINY_COURT
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_compilation_cache(tmp_path_factory):
+    """Shared with the commands that tests start, and not with the user's own runs."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "JAXIR_DATA" not in os.environ:
+        pytest.skip("JAXIR_DATA does not name a folder of real data")
+    return Path(os.environ["JAXIR_DATA"])
+
+
+@pytest.fixture
+def jaxir(capsys):
+    """Runs a command that must succeed, and returns what it printed."""
+
+    def run(*words):
+        status, printed = main([str(word) for word in words]), capsys.readouterr()
+        assert status == 0, printed.err
+        return printed.out + printed.err
+
+    return run
+
+
+@pytest.fixture
+def refused(capsys):
+    """Runs a command that must fail, and returns its message."""
+
+    def run(*words):
+        status, printed = main([str(word) for word in words]), capsys.readouterr()
+        assert status == 1
+        assert printed.err.splitlines()[-1].startswith("error: ")
+        return printed.err
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def court_run(tmp_path_factory):
+    """A tiny CourtNet, trained on synthetic scenes."""
+    workdir = tmp_path_factory.mktemp("court") / "run"
+    assert main(["train", *TINY_COURT, f"workdir={workdir}"]) == 0
+    return workdir

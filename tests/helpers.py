@@ -1,0 +1,76 @@
+import av
+import jax
+import numpy as np
+
+from jaxir.courtnet.config import CourtNetConfig
+from jaxir.data.images import write_png
+from jaxir.data.synthetic import synthetic_scene
+
+TINY_COURT = [
+    "--config", "courtnet_synthetic", "model.view.size=16", "train.batch_size=16",
+    "train.steps=400", "train.checkpoint_every=100", "train.validate_every=200",
+    "model.jury.channels=[4,1]", "model.jury.hidden=[8]", "optimizer.name=adam",
+]  # fmt: skip
+TINY_UCDT = [
+    "--config", "ucdt_synthetic", "model.features.hidden=4", "model.features.channels=4",
+    "train.steps=6", "train.batch_size=4", "data.clips.count=8", "train.validate_every=3",
+    "train.log_every=1", "data.val_frames=10",
+]  # fmt: skip
+
+
+def small_court(**changes):
+    network = {"width": 8, "depth": 1, "heads": 2, "growth": 4, "fine_heads": 2}
+    return CourtNetConfig.model_validate(
+        {
+            "view": {"size": 8, "channels": 1},
+            "patch": 2,
+            "prosecution": network,
+            "defendant": network,
+            "jury": {"size": 4, "channels": [2, 1], "hidden": [4]},
+        }
+        | changes
+    )
+
+
+def normal(*shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape, np.float32)
+
+
+def random_variables(initialize, *arguments):
+    """Random everywhere, biases included, and without compiling an initialiser."""
+    leaves, tree = jax.tree.flatten_with_path(
+        jax.eval_shape(initialize, jax.random.key(0), *arguments)
+    )
+    return tree.unflatten(
+        0.3 * normal(*leaf.shape, seed=seed) + 2 * (path[-1].key == "var")
+        for seed, (path, leaf) in enumerate(leaves)
+    )
+
+
+def size_of(tree):
+    return sum(leaf.size for leaf in jax.tree.leaves(tree))
+
+
+def write_pairs(root, count, shape=(40, 48)):
+    for seed in range(count):
+        image, mask = synthetic_scene(seed, shape, targets=1)
+        write_png(root / "images" / f"{seed:03d}.png", image)
+        write_png(root / "masks" / f"{seed:03d}.png", mask)
+    return root
+
+
+def write_lossless_video(path, frames, rate=25):
+    layout = "gray16le" if frames[0].dtype == np.uint16 else "gray"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("ffv1", rate)
+        stream.height, stream.width = frames[0].shape
+        stream.pix_fmt = layout
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, layout)))
+        container.mux(stream.encode())
+    return path
+
+
+def frames_of(recording):
+    return [frame.load() for frame in recording.frames()]

@@ -1,0 +1,117 @@
+import logging
+from functools import partial
+
+import cv2
+import jax
+import numpy as np
+import pytest
+
+import jaxir
+from jaxir.data.moving_scenes import moving_scene
+from jaxir.data.sequences import open_sequences
+from jaxir.evaluation.running import run_sequence
+from jaxir.experiments.converting import convert
+from jaxir.metrics.tracking import curves, frame_errors, iou
+from jaxir.storage.weights import save_weights
+from jaxir.ucdt import tracking
+from tests.helpers import frames_of
+
+SCENE = moving_scene(3, 25)
+FRAMES, BOX = frames_of(SCENE.recording), SCENE.boxes[0]
+
+
+@pytest.fixture(scope="module")
+def tracker():
+    return jaxir.Tracker.load(settings={"window": {"size": 48}})
+
+
+def boxes(tracker, frames, box=BOX):
+    return np.array([result.box for result in tracker.track(frames, box)])
+
+
+@pytest.mark.parametrize("weights", ["ucdt-paper", "raw-dcf"])
+def test_follows_a_target(weights):
+    results = list(jaxir.Tracker.load(weights).track(FRAMES, BOX))
+    assert iou(SCENE.boxes[-1], BOX) < 0.3
+    assert iou(np.array([result.box for result in results]), SCENE.boxes).min() > 0.6
+    assert not any(result.lost for result in results)
+    np.testing.assert_array_equal(results[0].box, BOX)
+
+
+def test_pure_functions_under_scan_and_vmap_agree_with_the_tracker(tracker):
+    config, params, starts = tracker.config, tracker.params, np.stack([BOX, BOX + 2])
+
+    def follow(frames, box):
+        state = tracking.init(config, params, frames[0], box)
+        return jax.lax.scan(partial(tracking.update, config, params), state, frames[1:])[1].box
+
+    together = jax.jit(jax.vmap(follow, (None, 0)))(np.stack(FRAMES[:8]), starts)
+    for start, found in zip(starts, together, strict=True):
+        np.testing.assert_allclose(found, boxes(tracker, FRAMES[:8], start)[1:], atol=0.01)
+
+
+def test_the_box_grows_with_the_target(tracker):
+    zoom = [cv2.getRotationMatrix2D(tuple(BOX[:2] + BOX[2:] / 2), 0, 1.015**t) for t in range(20)]
+    grown = boxes(tracker, [cv2.warpAffine(FRAMES[0], matrix, (160, 128)) for matrix in zoom])
+    assert 1.1 < grown[-1, 2] / BOX[2] < 1.45
+
+
+def test_a_state_can_be_used_twice(tracker):
+    state = tracker.init(FRAMES[0], BOX)
+    np.testing.assert_array_equal(*(tracker.update(state, FRAMES[2])[1].box for _ in range(2)))
+
+
+def test_a_still_scene_does_not_drift(tracker):
+    np.testing.assert_allclose(boxes(tracker, FRAMES[:1] * 30)[-1], BOX, atol=1e-4)
+
+
+def test_a_vanished_target_is_lost(tracker):
+    assert tracker.update(tracker.init(FRAMES[0], BOX), 0 * FRAMES[0])[1].lost
+
+
+def test_sixteen_bit_counts_in_a_narrow_band(tracker):
+    deep = [frame.astype(np.uint16) * 2 + 7000 for frame in FRAMES]
+    for frame in deep:
+        frame[0, 0], frame[-1, 3] = 65535, 0
+    assert iou(boxes(tracker, deep), SCENE.boxes).min() > 0.6
+
+
+def test_frame_size_compiles_nothing(tracker, caplog):
+    expected = boxes(tracker, FRAMES[:3])
+    with jax.log_compiles(), caplog.at_level(logging.WARNING):
+        found = boxes(
+            tracker, [np.pad(frame, ((0, 952), (0, 1760)), "edge") for frame in FRAMES[:3]]
+        )
+    assert "Compiling" not in caplog.text
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("box", [(10.5, 10.25, 2, 2), (-100, 50, 500, 10), (150, 120, 30, 30)])
+def test_awkward_boxes_stay_finite(tracker, box):
+    assert np.isfinite(boxes(tracker, FRAMES[:4], box)).all()
+
+
+@pytest.mark.parametrize(
+    ("box", "message"),
+    [
+        ((5, 5, 0, 9), "no area"),
+        ((5, 5, np.nan, 9), "no area"),
+        ((160, 5, 9, 9), "wholly outside the 160x128 frame"),
+        ((-9, 5, 9, 9), "wholly outside"),
+        ((1, 2, 3), "four numbers"),
+    ],
+)
+def test_bad_boxes(tracker, box, message):
+    with pytest.raises(jaxir.JaxirError, match=message):
+        tracker.init(FRAMES[0], box)
+
+
+def test_udt_weights_reach_the_reference_success(data, tmp_path):
+    save_weights(tmp_path / "udt", convert([data / "reference/udt/UDT_Unsupervised.mat"]))
+    tracker = jaxir.Tracker.load(tmp_path / "udt")
+    success = {
+        s.name: 100
+        * curves(frame_errors(run_sequence(tracker, s).boxes, s.truth))["success"].mean()
+        for s in open_sequences(data / "tir-benchmarks")
+    }
+    assert success == pytest.approx({"airplane": 73.8, "horse": 72.4}, abs=2)
