@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
         add_picture = (
             None if arguments.no_video else files.enter_context(video_writer(video, recording.rate))
         )
-        total = min(recording.count(), end or recording.count()) - start
+        total = len(range(recording.count())[start:end])
         state = None
         for frame in with_progress(chain([first], frames), "tracking", total):
             image = frame.load()

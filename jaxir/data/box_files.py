@@ -1,6 +1,7 @@
 """Benchmark box files. They count pixels from 1; only this module knows that."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,8 @@ from jaxir.data.files import read_text, write_text
 from jaxir.errors import JaxirError
 
 _ORIGIN = np.array([1.0, 1.0, 0.0, 0.0])
-_TO_SPACES = str.maketrans(',;\t"\xa0\u2212', "     -")
-_ROW_START = re.compile(
-    r"""^[ \t",;]*([-+\u2212.,]{0,2}\d[\d.eE+-]*|nan)"?[ \t,;]+"?[-+\u2212.\dn]""", re.I | re.M
-)
+_TO_SPACES = str.maketrans(',;\t"\u2212', "    -")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"""\d"?[;\t]"?-?\d+,\d|\d,\d+"?[;\t]"?[-\d]""")
 _DOUBTFUL_COMMA = re.compile(r'"-?\d+,\d+"|\d,\d+ +-?\d')
 _COLUMNS = (
@@ -37,54 +36,66 @@ def to_file_coordinates(boxes: np.ndarray) -> np.ndarray:
 
 def read_boxes(path: Path) -> np.ndarray:
     """(frames, 4). A frame with no box has NaNs or no area."""
-    text = "\n".join(read_text(path).splitlines())
-    if not (first := _ROW_START.search(text)):
+    lines = unicodedata.normalize("NFKC", read_text(path)).splitlines()
+    first = next((number for number, line in enumerate(lines) if _is_row(line)), None)
+    if first is None:
         raise JaxirError(f"{path} holds no boxes; write one row of x,y,w,h for each frame")
-    titles, body = text[: first.start()], text[first.start() :]
-    if "," in body and any(mark in body for mark in ';\t" '):
-        if _DECIMAL_COMMA.search(body):
-            body = body.replace(",", ".")
-        elif _DOUBTFUL_COMMA.search(body):
-            raise JaxirError(f"{path} may have decimal commas; write decimals with a point")
-    lines = body.translate(_TO_SPACES).split("\n")
+    body = _with_decimal_points("\n".join(lines[first:]), path).translate(_TO_SPACES)
+    rows = list(map(str.strip, body.split("\n")))
+    columns = _named_columns(lines[:first], len(rows[0].split()), path)
     try:
-        rows = np.loadtxt(lines, ndmin=2)
+        cells = np.loadtxt(filter(None, rows), str if columns else float, ndmin=2, comments=None)
+        values = cells[:, columns].astype(float) if columns else cells
     except ValueError as error:
-        raise JaxirError(f"{path}, {_first_fault(lines, titles.count(chr(10)) + 1)}") from error
-    return from_file_coordinates(_box_columns(rows, titles, path))
+        raise JaxirError(f"{path}, {_first_fault(rows, first + 1, columns)}") from error
+    if values.shape[1] not in (4, 8):
+        raise JaxirError(f"{path} has {values.shape[1]} values a row; a box has 4, and a polygon 8")
+    return from_file_coordinates(values)
 
 
-def _first_fault(lines: list[str], first_number: int) -> str:
-    expected = len(lines[0].split())
-    for number, line in enumerate(lines, first_number):
-        cells = line.partition("#")[0].split()
-        try:
-            if cells and len(np.array(cells, float)) != expected:
-                return f"line {number}: {len(cells)} values, where the first row has {expected}"
-        except ValueError:
-            return f"line {number}: '{' '.join(cells)}' is not a row of numbers"
-    return "a row is not numbers"
+def _is_row(line: str) -> bool:
+    """Three numbers are enough, so that a row with one bad cell is not skipped as a title."""
+    cells = line.translate(_TO_SPACES).split()
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= 3 or "#N/A" in line
 
 
-def _box_columns(rows: np.ndarray, titles: str, path: Path) -> np.ndarray:
-    """Follows the header, if there is one and it names the columns."""
-    above = [
-        line.split() for line in titles.lower().translate(_TO_SPACES).replace("#", "").split("\n")
-    ]
+def _with_decimal_points(text: str, path: Path) -> str:
+    if "," not in text or not any(mark in text for mark in ';\t" '):
+        return text
+    if _DECIMAL_COMMA.search(text):
+        if "." in text:
+            raise JaxirError(f"{path} has both commas and points in its numbers; keep to points")
+        return text.replace(",", ".")
+    if _DOUBTFUL_COMMA.search(text):
+        raise JaxirError(f"{path} may have decimal commas; write decimals with a point")
+    return text
+
+
+def _named_columns(titles: list[str], width: int, path: Path) -> list[int] | None:
+    """Where x, y, w and h are, if there is a header and it says."""
+    above = [line.lower().translate(_TO_SPACES).replace("#", "").split() for line in titles]
     header = next((words for words in reversed(above) if words), [])
     if header[:2] == ["frame", "time"]:
-        raise JaxirError(
-            f"{path} is jaxir's own table, which counts from 0; use the .txt beside it"
-        )
+        raise JaxirError(f"{path} is jaxir's own table, which counts from 0; use the .txt with it")
     places = [next((header.index(n) for n in names if n in header), -1) for names in _COLUMNS]
-    unnamed = rows.shape[1] - len(header)  # such as the index that pandas writes
+    unnamed = width - len(header)  # such as the index that pandas writes
     if min(places) >= 0 and unnamed in (0, 1):
-        return rows[:, np.add(places, unnamed)]
-    if rows.shape[1] == 4 and {"x2", "xmax", "right", "cx"} & set(header):
+        return [place + unnamed for place in places]
+    if width == 4 and {"x2", "xmax", "right", "cx"} & set(header):
         raise JaxirError(f"{path} has the columns {','.join(header)}; jaxir reads x,y,w,h")
-    if rows.shape[1] not in (4, 8):
-        raise JaxirError(f"{path} has {rows.shape[1]} values a row; a box has 4, and a polygon 8")
-    return rows
+    return None
+
+
+def _first_fault(rows: list[str], first_number: int, columns: list[int] | None) -> str:
+    expected = len(rows[0].split())
+    for number, row in enumerate(rows, first_number):
+        cells = row.split()
+        if cells and len(cells) != expected:
+            return f"line {number}: {len(cells)} values, where the first row has {expected}"
+        for cell in [cells[column] for column in columns] if cells and columns else cells:
+            if not _NUMBER.fullmatch(cell):
+                return f"line {number}: '{cell}' is not a number; write NaN where there is no box"
+    return "a row is not numbers"
 
 
 def format_box(box: np.ndarray) -> str:

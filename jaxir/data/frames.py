@@ -1,7 +1,7 @@
 """Recordings of any kind, as streams of frames: video, frame folders, TIFF pages, .npy stacks."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import islice
@@ -118,14 +118,13 @@ def _open_folder(folder: Path) -> Recording:
     name = absolute.parent.name if absolute.name in FRAME_FOLDERS else absolute.name
     inner = next((folder / sub for sub in FRAME_FOLDERS if (folder / sub).is_dir()), folder)
     files = list_files(inner, MEDIA_SUFFIXES)
-    videos = [path for path in files if path.suffix.lower() not in IMAGE_SUFFIXES]
-    if len(videos or files) == 1:
-        only = open_recording((videos or files)[0])
-        return Recording(name, only.files, only.rate, only.count, only._decode)
-    if not files or len(videos) == len(files):
-        raise JaxirError(f"{folder} must hold frames or one video; it has {len(videos)} videos")
-    images = [path for path in files if path not in videos]
-    return indexed(name, images, len(images), lambda number: read_image(images[number]))
+    images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
+    if len(images) > 1:
+        return indexed(name, images, len(images), lambda number: read_image(images[number]))
+    whole = [path for path in files if path not in images] or images  # not a video's thumbnail
+    if len(whole) != 1:
+        raise JaxirError(f"{folder} must hold frames or one video; it has {len(whole)} videos")
+    return replace(open_recording(whole[0]), name=name)
 
 
 def _open_tiff(path: Path) -> Recording:

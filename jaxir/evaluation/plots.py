@@ -75,7 +75,7 @@ def plot_lines(
         axes.set(title=title, xlabel=x_label, ylabel=y_label, ylim=(0, 1))
         if log_x:
             axes.set_xscale("log")
-            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_major_formatter("{x:.0e}")
             axes.xaxis.set_minor_formatter("")
         else:
             axes.set_xlim(0, x_limit or 1.15 * max(line.x.max() for line in lines))

@@ -7,7 +7,7 @@ from jaxir.imaging.pixels import to_grey
 from jaxir.inference.detection import Finder, ImageLike, to_image
 
 TOP_HAT = "top-hat"
-_SIDE, _CUT = 11, 0.45
+_SIDE, _CUT = 9, 0.45
 
 
 class TopHat(Finder):

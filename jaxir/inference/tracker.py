@@ -22,7 +22,9 @@ from jaxir.ucdt.config import UcdtConfig
 from jaxir.ucdt.tracking import Pose, TrackState
 
 DEFAULT_TRACKER = "ucdt-paper"
-_RAW_DCF = Weights("ucdt", {"features": None, "tracking": {"ridge": 0.01}}, {"params": {}})
+# Raw pixels cannot judge scale: given the choice, the box grows on every frame.
+_RAW_TRACKING = {"ridge": 0.01, "scale_step": 1}
+_RAW_DCF = Weights("ucdt", {"features": None, "tracking": _RAW_TRACKING}, {"params": {}})
 
 _jit = partial(jax.jit, static_argnums=0)
 _fit, _locate, _learn = _jit(tracking.fit), _jit(tracking.locate), _jit(tracking.learn)

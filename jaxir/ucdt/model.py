@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Complex, Float, PRNGKeyArray
@@ -44,7 +45,7 @@ def extract(
 ) -> Float[Array, "batch channels size size"]:
     if config.features is None:
         grey = windows.astype(jnp.float32).mean(axis=-1)[:, None]
-        return grey - grey.mean(axis=(2, 3), keepdims=True)
+        return jax.nn.standardize(grey, axis=(2, 3), algorithm="stable")
     network = FeatureNetwork(config.features, precision)
     features: Any = network.apply({"params": params["features"]}, center_colors(windows))
     return features

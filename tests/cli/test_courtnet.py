@@ -69,8 +69,18 @@ def test_pretraining_starts_both_networks(tmp_path, jaxir, refused):
         for n in ("prosecution", "defendant")
         for change in ("width=32", "depth=1")
     ]
-    jaxir("train", "--config", "courtnet_mae", *model, f"data.root={images}", f"workdir={tmp_path / 'mae'}",
-          "train.steps=60", "train.log_every=20", "mae.decoder.depth=1", "optimizer.warmup_steps=0")  # fmt: skip
+    jaxir(
+        "train",
+        "--config",
+        "courtnet_mae",
+        *model,
+        f"data.root={images}",
+        f"workdir={tmp_path / 'mae'}",
+        "train.steps=60",
+        "train.log_every=20",
+        "mae.decoder.depth=1",
+        "optimizer.warmup_steps=0",
+    )
     log = read_log(tmp_path / "mae/log.jsonl")
     assert all(log[-1][name] < log[0][name] for name in ("prosecution", "defendant"))
     assert "init_from" in refused(

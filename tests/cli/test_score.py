@@ -156,7 +156,7 @@ def test_a_missing_result_is_not_mistaken_for_a_split(tmp_path, refused):
 
 
 def test_scoring_does_not_import_jax(boxes, tmp_path):
-    program = "import sys; from jaxir.cli import main; assert main() == 0; assert 'jax' not in sys.modules"
+    program = "import sys, jaxir.cli; sys.exit(jaxir.cli.main() or 'jax' in sys.modules)"
     subprocess.run(
         [sys.executable, "-c", program, "score", "boxes", tmp_path / "good", *boxes], check=True
     )

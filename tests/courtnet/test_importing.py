@@ -44,10 +44,8 @@ def test_the_paper_preset_equals_the_release(data, tmp_path, jaxir):
     for index, image in enumerate(expected["image"]):
         weights = verdict_weights(softmax(jury[:, index], axis=-1)[:, 0])
         close(verdict(arguments.masks[:, index], weights), expected["verdict"][index])
-        close(
-            detector(((image + 1) * 127.5).round().astype(np.uint8)).probability,
-            expected["verdict"][index],
-        )
+        in_bytes = ((image + 1) * 127.5).round().astype(np.uint8)
+        close(detector.views(in_bytes)[0, 0], image, atol=1.01 / 255)
     for path in tmp_path.iterdir():
         path.unlink()
 

@@ -88,7 +88,7 @@ def test_each_network_gets_the_gradient_of_its_own_loss_alone():
     )
     own = dict(zip(("prosecution", "defendant", "jury"), jacobian, strict=True))
     for (name, gradient), value in zip(own.items(), values, strict=True):
-        assert outcome.metrics[name] == pytest.approx(value, rel=1e-4)
+        assert outcome.metrics[name] == pytest.approx(float(value), rel=1e-4)
         chex.assert_trees_all_close(gradients[name], gradient[name], rtol=1e-3, atol=1e-4)
     # Unrouted, each would have leaked into the other.
     assert abs(own["prosecution"]["jury"]["output"]["kernel"]).max() > 1e-2

@@ -12,6 +12,12 @@ def test_every_config_loads_by_path_and_by_name(path):
     assert load_experiment(path) == load_experiment(path.stem)
 
 
+@pytest.mark.parametrize("pair", [("mae", "compact"), ("paper_mae", "paper_sirst")])
+def test_pretraining_fits_the_model_it_is_for(pair):
+    pretrained, trained = (load_experiment(f"courtnet_{name}").model for name in pair)
+    assert pretrained == trained
+
+
 def test_the_paper_configs_are_paper_size():
     assert load_experiment("courtnet_paper_mfirst").model == CourtNetConfig()
 

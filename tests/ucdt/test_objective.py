@@ -57,7 +57,7 @@ def test_cycle_loss_is_equation_4_hop_by_hop():
         np.sum((np.array(forward) - np.array(backward)) ** 2), rel=1e-4
     )
     assert cycle.motion == pytest.approx(
-        np.sum((forward[1] - start) ** 2 + (forward[2] - middle) ** 2), rel=1e-4
+        float(np.sum((forward[1] - start) ** 2 + (forward[2] - middle) ** 2)), rel=1e-4
     )
 
 
