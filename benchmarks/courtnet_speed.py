@@ -1,6 +1,7 @@
 """The paper-size CourtNet beside eager PyTorch and the matmul floor, on a CPU."""
 
 import resource
+import timeit
 from argparse import ArgumentParser
 from collections.abc import Callable
 from functools import partial
@@ -33,18 +34,25 @@ def random_variables() -> Variables:
 
 
 def matmul_floor(operations: int, precision: Precision) -> Callable[[], object]:
-    """As many operations as the model has, in large products whose inputs are already cast."""
-    side = 1536
-    repeats = round(operations / (2 * side**3))
-    a = jnp.ones((round(operations / (2 * side**2 * repeats)), side), precision)
-    b = jnp.ones((side, side), precision)
+    """As many operations as the model has, in the fastest of several shapes of product."""
+
+    def products(shape: tuple[int, int, int], share: float = 1) -> Callable[[], object]:
+        rows, inner, columns = shape
+        repeats = max(round(share * operations / (2 * rows * inner * columns)), 1)
+        rows = round(share * operations / (2 * repeats * inner * columns))
+        a, b = jnp.ones((rows, inner), precision), jnp.ones((inner, columns), precision)
+
+        def run() -> None:
+            for _ in range(repeats):
+                product(a, b).block_until_ready()
+
+        return run
+
     product = jax.jit(partial(jnp.matmul, preferred_element_type=jnp.float32))
-
-    def run() -> None:
-        for _ in range(repeats):
-            product(a, b).block_until_ready()
-
-    return run
+    shapes = [(197, 768, 3072), (1576, 768, 768), (1024, 1024, 1024), (788, 3072, 768)]
+    return products(
+        min(shapes, key=lambda shape: min(timeit.repeat(products(shape, 0.2), number=1)))
+    )
 
 
 def inference(rounds: int) -> None:

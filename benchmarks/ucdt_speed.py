@@ -28,14 +28,14 @@ def tracking(rounds: int) -> None:
     small, box = [frame.load() for frame in scene.recording.frames()], scene.boxes[0]
     large = [np.pad(frame, ((0, 1080 - 256), (0, 1920 - 320)), "edge") for frame in small]
 
-    def ours(frames: list[np.ndarray]) -> tuple[np.ndarray, object]:
+    def ours(frames: list[np.ndarray]) -> np.ndarray:
         state, boxes = tracker.init(frames[0], box), [box]
         for frame in frames[1:]:
             state, result = tracker.update(state, frame)
             boxes.append(result.box)
-        return np.array(boxes), state
+        return np.array(boxes)
 
-    gap = np.abs(ours(small)[0] - baseline.track(small, box)).max()
+    gap = np.abs(ours(small) - baseline.track(small, box)).max()
     print(f"Tracking {FRAMES} frames; the two trackers' boxes differ by at most {gap:.3f} px")
     entrants = {
         "PyTorch, 320x256": partial(baseline.track, small, box),

@@ -7,7 +7,7 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from jaxir.courtnet.layers import Linear
-from jaxir.numerics.precision import Precision, matmul
+from jaxir.numerics.precision import Precision, contract
 
 
 class CoarseAttention(nn.Module):
@@ -23,13 +23,14 @@ class CoarseAttention(nn.Module):
             rearrange(part, "b t (h d) -> b h t d", h=self.heads)
             for part in jnp.split(Linear(3 * width, self.precision, name="qkv")(x), 3, axis=-1)
         )
-        affinity = matmul(query * query.shape[-1] ** -0.5, key.mT, self.precision)
+        query *= query.shape[-1] ** -0.5
+        affinity = contract("bhqd,bhkd->bhqk", query, key, self.precision)
         weights = jnp.exp(affinity - lax.stop_gradient(affinity.max(-1, keepdims=True)))
         total = weights.sum(-1, keepdims=True)
         if not self.is_initializing():
             self.sow("intermediates", "map", weights / total)
         # Dividing after the product touches tokens x d numbers, not tokens x tokens.
-        mixed = matmul(weights, value, self.precision) / total
+        mixed = contract("bhqk,bhkd->bhqd", weights, value, self.precision) / total
         return Linear(width, self.precision, name="out")(rearrange(mixed, "b h t d -> b t (h d)"))
 
 

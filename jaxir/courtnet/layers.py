@@ -5,7 +5,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from jaxir.numerics.precision import Precision, matmul
+from jaxir.numerics.precision import Precision, contract
 
 
 class Linear(nn.Module):
@@ -20,7 +20,7 @@ class Linear(nn.Module):
         inputs = x.shape[-1]
         kernel = self.param("kernel", _glorot, (inputs, self.features))
         bias = self.param("bias", nn.initializers.constant(self.initial_bias), (self.features,))
-        y = matmul(x.reshape(-1, inputs), kernel, self.precision) + bias
+        y = contract("ni,io->no", x.reshape(-1, inputs), kernel, self.precision) + bias
         return y.reshape(*x.shape[:-1], self.features)
 
 

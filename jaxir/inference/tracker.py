@@ -1,7 +1,6 @@
 """UCDT on frames of any size."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,8 +25,8 @@ DEFAULT_TRACKER = "ucdt-paper"
 _RAW_TRACKING = {"ridge": 0.01, "scale_step": 1}
 _RAW_DCF = Weights("ucdt", {"features": None, "tracking": _RAW_TRACKING}, {"params": {}})
 
-_jit = partial(jax.jit, static_argnums=0)
-_fit, _locate, _learn = _jit(tracking.fit), _jit(tracking.locate), _jit(tracking.learn)
+_begin = jax.jit(tracking.begin, static_argnums=0)
+_advance = jax.jit(tracking.advance, static_argnums=0)
 
 
 class Tracker(Follower):
@@ -56,17 +55,16 @@ class Tracker(Follower):
         frame = to_image(frame)
         pose = tracking.pose_of(check_box(box, frame).astype(np.float32))  # type: ignore[arg-type]
         window = self._cut(frame, byte_levels(frame), pose)[0]
-        return TrackState(pose, _fit(self.config, self.params, window))
+        return _begin(self.config, self.params, pose, window)._replace(pose=pose, last_seen=window)
 
     def update(self, state: TrackState, frame: ImageLike) -> tuple[TrackState, TrackResult]:
         frame, config = to_image(frame), self.config
         levels, frame_size = byte_levels(frame), np.array(frame.shape[1::-1], np.float32)
         windows = self._cut(frame, levels, state.pose, tracking.scales(config))
-        pose, found = jax.device_get(_locate(config, self.params, state, windows, frame_size))
-        # Nothing waits for this, so it runs while the caller decodes the next frame.
-        learned = _learn(config, self.params, state.filter, self._cut(frame, levels, pose)[0])
+        pose, known, found = _advance(config, self.params, state, windows, frame_size)
+        pose, found = jax.device_get((pose, found))
         result = TrackResult(found.box.astype(float), float(found.score), bool(found.lost))
-        return TrackState(pose, learned), result
+        return TrackState(pose, known, self._cut(frame, levels, pose)[0]), result
 
     def _cut(
         self,

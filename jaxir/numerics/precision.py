@@ -26,27 +26,29 @@ def resolve_precision(asked: Precision | Literal["auto"]) -> Precision:
     return "bfloat16" if native else "float32"
 
 
-def matmul(
-    a: Float[Array, "*batch m k"], b: Float[Array, "*batch k n"], precision: Precision
-) -> Float[Array, "*batch m n"]:
-    """A product that accumulates and answers in float32, whatever the precision."""
-    return a @ b if precision == "float32" else _bfloat16_matmul(a.astype(jnp.float32), b)
+def contract(subscripts: str, a: Array, b: Array, precision: Precision) -> Float[Array, "..."]:
+    """An einsum of two arrays that accumulates and answers in float32, whatever the precision."""
+    if precision == "float32":
+        return jnp.einsum(subscripts, a, b)
+    return _bfloat16_contract(subscripts, a.astype(jnp.float32), b)
 
 
-def _narrow_product(a: Array, b: Array) -> Array:
+def _narrow(subscripts: str, a: Array, b: Array) -> Array:
     a, b = a.astype(jnp.bfloat16), b.astype(jnp.bfloat16)
-    return jnp.matmul(a, b, preferred_element_type=jnp.float32)
+    return jnp.einsum(subscripts, a, b, preferred_element_type=jnp.float32)
 
 
-def _narrow_forward(a: Array, b: Array) -> tuple[Array, tuple[Array, Array]]:
-    return _narrow_product(a, b), (a.astype(jnp.bfloat16), b.astype(jnp.bfloat16))
+def _narrow_forward(subscripts: str, a: Array, b: Array) -> tuple[Array, tuple[Array, Array]]:
+    return _narrow(subscripts, a, b), (a.astype(jnp.bfloat16), b.astype(jnp.bfloat16))
 
 
-def _narrow_backward(inputs: tuple[Array, Array], cotangent: Array) -> tuple[Array, Array]:
-    a, b = inputs
-    return _narrow_product(cotangent, b.mT), _narrow_product(a.mT, cotangent)
+def _narrow_backward(
+    subscripts: str, inputs: tuple[Array, Array], dy: Array
+) -> tuple[Array, Array]:
+    (left, right, out), (a, b) = subscripts.replace("->", ",").split(","), inputs
+    return _narrow(f"{out},{right}->{left}", dy, b), _narrow(f"{left},{out}->{right}", a, dy)
 
 
 # Autodiff would multiply the float32 cotangent as it is, and so run the backward pass in float32.
-_bfloat16_matmul = jax.custom_vjp(_narrow_product)
-_bfloat16_matmul.defvjp(_narrow_forward, _narrow_backward)
+_bfloat16_contract = jax.custom_vjp(_narrow, nondiff_argnums=(0,))
+_bfloat16_contract.defvjp(_narrow_forward, _narrow_backward)

@@ -8,7 +8,7 @@ from einops import rearrange
 from jax import lax
 from jaxtyping import Array, Float
 
-from jaxir.numerics.precision import Precision, matmul
+from jaxir.numerics.precision import Precision, contract
 
 
 def _convolve(x: Array, kernel: Array, precision: Precision) -> Array:
@@ -39,7 +39,7 @@ def _kernel_gradient(x: Array, cotangent: Array, precision: Precision) -> Array:
         rows = jnp.stack([tall[i : i + height] for i in range(3)], axis=-2)
         columns = jnp.stack([wide[:, 2 - j : 2 - j + width] for j in range(3)], axis=-2)
         rows, columns = (a.reshape(height * width, -1) for a in (rows, columns))
-        return matmul(rows.T, columns, precision)
+        return contract("ni,no->io", rows, columns, precision)
 
     taps = lax.map(one_image, (x, cotangent)).sum(axis=0)  # one at a time stays in the cache
     return rearrange(taps, "(i c) (j o) -> i j c o", i=3, j=3)

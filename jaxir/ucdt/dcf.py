@@ -5,7 +5,6 @@ Labels and responses wrap around: a peak at index (0, 0) means no movement.
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Complex, Float, Int
 
@@ -24,18 +23,11 @@ def to_spectrum(features: Float[Array, "*batch channels height width"]) -> Spect
     return jnp.fft.rfft2(features)
 
 
-@jax.custom_jvp
-def _channel_sum(products: Spectrum) -> Array:
-    # Unrolled, this fuses into one pass; XLA's complex reduction is three times slower on a CPU.
-    return jnp.asarray(sum(products))
-
-
-_channel_sum.defjvps(lambda tangent, *_: tangent.sum(axis=0))
-
-
 def correlate(search: Spectrum, template: Spectrum, shape: tuple[int, ...]) -> Plane:
     """The cross-spectrum, averaged over channels and divided by height x width."""
-    return _channel_sum(search * template.conj()) / (len(template) * shape[0] * shape[1])
+    # Unrolled, the sum fuses into one pass; XLA's complex reduction is slower on a CPU.
+    total = jnp.asarray(sum(search * template.conj()))
+    return total / (len(template) * shape[0] * shape[1])
 
 
 def filter_gain(

@@ -21,19 +21,23 @@ def center_colors(
     return windows.astype(jnp.float32) - jnp.array(MEAN_COLOR)
 
 
-def _mix(matrix: np.ndarray, x: Array) -> Array:
-    matrices = jnp.broadcast_to(matrix.astype(np.float32), (len(x), *matrix.shape))
-    return jnp.matmul(matrices, x, precision="highest")
-
-
-def local_response_norm(
-    x: Float[Array, "batch channels pixels"],
-) -> Float[Array, "batch channels pixels"]:
+def local_response_norm(x: Float[Array, "*batch channels"]) -> Float[Array, "*batch channels"]:
     """x / (1 + 2e-5 * the sum of squares over 5 neighbouring channels) ** 0.75."""
-    channels = np.arange(x.shape[1])
+    channels = np.arange(x.shape[-1])
     # As a product with a band matrix, the sum has a far cheaper gradient than as shifted slices.
-    root = jax.lax.rsqrt(1 + 2e-5 * _mix(abs(channels[:, None] - channels) <= 2, x * x))
-    return x * root * jnp.sqrt(root)
+    band = (abs(channels[:, None] - channels) <= 2).astype(np.float32)
+    energy = jnp.matmul((x * x).reshape(-1, len(band)), band, precision="highest")
+    return x * _damping(1 + 2e-5 * energy.reshape(x.shape))
+
+
+@jax.custom_jvp
+def _damping(x: Array) -> Array:
+    """x ** -0.75, by square roots, which take a fraction of a power's time."""
+    root = jax.lax.rsqrt(x)
+    return root * jnp.sqrt(root)
+
+
+_damping.defjvps(lambda tangent, answer, x: tangent * (-0.75 * answer / x))
 
 
 class _Convolution(nn.Module):
@@ -50,19 +54,15 @@ class _Convolution(nn.Module):
 
 
 class FeatureNetwork(nn.Module):
-    """Answers with channels first, since the FFT that follows wants whole planes."""
-
     config: FeatureConfig
     precision: Precision = "float32"
 
     @nn.compact
     def __call__(
         self, x: Float[Array, "batch height width 3"]
-    ) -> Float[Array, "batch channels height width"]:
+    ) -> Float[Array, "batch height width channels"]:
         chex.assert_shape(x, (None, None, None, 3))
-        config, (batch, height, width, _) = self.config, x.shape
+        config = self.config
         x = _Convolution(config.hidden, self.precision, config.initial_gain, name="first")(x)
         x = _Convolution(config.channels, self.precision, name="second")(nn.relu(x))
-        # On a CPU, a product with the identity transposes faster than XLA's own loop.
-        planes = _mix(np.eye(config.channels), x.reshape(batch, height * width, -1).mT)
-        return local_response_norm(planes).reshape(batch, -1, height, width)
+        return local_response_norm(x)

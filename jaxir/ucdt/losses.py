@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Complex, Float
+from jaxtyping import Array, Float
 
-from jaxir.ucdt.dcf import correlate, filter_gain, gaussian_label, peak_shift, response_of
+from jaxir.ucdt.correlations import clip_correlations
+from jaxir.ucdt.dcf import filter_gain, gaussian_label, peak_shift, response_of
 
 
 class Cycle(NamedTuple):
@@ -23,15 +24,11 @@ def pseudo_label(
 
 
 def cycle_loss(
-    spectra: Complex[Array, "3 channels size half_size"], ridge: Float[Array, ""], sigma: float
+    planes: Float[Array, "3 channels size size"], ridge: Float[Array, ""], sigma: float
 ) -> Cycle:
     """Eq. 4: track forward through three frames and back, and compare on each frame."""
-    shape = (spectra.shape[2],) * 2
-    # The five hops share these five sums over channels, which are most of the work.
-    own = jax.vmap(lambda spectrum: correlate(spectrum, spectrum, shape))(spectra)
-    onward = jax.vmap(lambda later, earlier: correlate(later, earlier, shape))(
-        spectra[1:], spectra[:-1]
-    )
+    shape = planes.shape[2:]
+    own, onward = map(jnp.fft.rfft2, clip_correlations(planes))
 
     def hop(fitted_on: int, label: Array, to: int) -> Array:
         between = own[to] if to == fitted_on else onward[min(fitted_on, to)]

@@ -3,15 +3,13 @@
 import math
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Complex, Float, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxir.numerics.objective import Tree, Variables
 from jaxir.numerics.precision import Precision
 from jaxir.ucdt.config import UcdtConfig, WindowConfig
-from jaxir.ucdt.dcf import to_spectrum
 from jaxir.ucdt.features import FeatureNetwork, center_colors
 
 
@@ -42,18 +40,24 @@ def extract(
     params: Tree,
     windows: Float[Array, "batch size size grey_or_rgb"],
     precision: Precision = "float32",
-) -> Float[Array, "batch channels size size"]:
+) -> Float[Array, "batch size size channels"]:
     if config.features is None:
-        grey = windows.astype(jnp.float32).mean(axis=-1)[:, None]
-        return jax.nn.standardize(grey, axis=(2, 3), algorithm="stable")
+        grey = windows.astype(jnp.float32).mean(axis=-1, keepdims=True)
+        grey -= grey.mean(axis=(1, 2), keepdims=True)
+        return grey / (grey.std(axis=(1, 2), keepdims=True) + 1e-3)
     network = FeatureNetwork(config.features, precision)
     features: Any = network.apply({"params": params["features"]}, center_colors(windows))
     return features
 
 
-def windowed_spectrum(
-    features: Float[Array, "*batch size size"],
-) -> Complex[Array, "*batch size half_size"]:
+def windowed_planes(
+    features: Float[Array, "batch size size channels"],
+) -> Float[Array, "batch channels size size"]:
     """A Hann window hides the edges that the FFT wraps around."""
-    hann = np.hanning(features.shape[-1]).astype(np.float32)
-    return to_spectrum(features * np.outer(hann, hann))
+    batch, size, _, channels = features.shape
+    hann = np.hanning(size).astype(np.float32)
+    pixels = (features * np.outer(hann, hann)[..., None]).reshape(batch, -1, channels)
+    # On a CPU, a product with the identity transposes faster than XLA's own loop.
+    identity = jnp.broadcast_to(jnp.eye(channels), (batch, channels, channels))
+    planes = jnp.einsum("bdc,bnc->bdn", identity, pixels, precision="highest")
+    return planes.reshape(batch, channels, size, size)

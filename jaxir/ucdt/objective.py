@@ -13,7 +13,7 @@ from jaxir.numerics.precision import Precision
 from jaxir.settings import Settings
 from jaxir.ucdt.config import UcdtConfig
 from jaxir.ucdt.losses import alignment_loss, clip_weights, cycle_loss
-from jaxir.ucdt.model import extract, label_sigma, ridge, windowed_spectrum
+from jaxir.ucdt.model import extract, label_sigma, ridge, windowed_planes
 
 # Neighbouring pixels say nearly the same about a domain's statistics.
 _ALIGNMENT_STRIDE = 4
@@ -39,12 +39,12 @@ def ucdt_objective(
     for domain in model.domains:
         clips = batch[domain]
         features = extract(model, params, clips.reshape(-1, *clips.shape[2:]), precision)
-        features = rearrange(features, "(b t) c h w -> b t c h w", t=3)
+        planes = rearrange(windowed_planes(features), "(b t) c h w -> b t c h w", t=3)
         cycle = partial(cycle_loss, ridge=ridge(params, domain), sigma=label_sigma(model.window))
-        cycles = jax.vmap(cycle)(windowed_spectrum(features))
+        cycles = jax.vmap(cycle)(planes)
         metrics[domain] = clip_weights(cycles, config.drop, config.weight_by_motion) @ cycles.loss
-        sparse = features[:, 0, :, ::_ALIGNMENT_STRIDE, ::_ALIGNMENT_STRIDE]
-        samples.append(rearrange(sparse, "b c h w -> (b h w) c"))
+        sparse = features[::3, ::_ALIGNMENT_STRIDE, ::_ALIGNMENT_STRIDE]
+        samples.append(rearrange(sparse, "b h w c -> (b h w) c"))
 
     loss = jnp.stack(list(metrics.values())).mean()
     if model.cross_domain:

@@ -80,8 +80,14 @@ def differentiate(config, model=MODEL):
     return jax.jit(jax.grad(loss, has_aux=True))
 
 
-def test_each_network_gets_the_gradient_of_its_own_loss_alone():
-    params = VARIABLES["params"]
+@pytest.fixture
+def float64():
+    with jax.enable_x64(True):
+        yield
+
+
+def test_each_network_gets_the_gradient_of_its_own_loss_alone(float64):
+    params = jax.tree.map(np.float64, VARIABLES["params"])
     gradients, outcome = differentiate(CourtLossConfig())(params, TRUTH)
     values, jacobian = jax.jit(lambda p: (separate_losses(p), jax.jacrev(separate_losses)(p)))(
         params
@@ -89,7 +95,7 @@ def test_each_network_gets_the_gradient_of_its_own_loss_alone():
     own = dict(zip(("prosecution", "defendant", "jury"), jacobian, strict=True))
     for (name, gradient), value in zip(own.items(), values, strict=True):
         assert outcome.metrics[name] == pytest.approx(float(value), rel=1e-4)
-        chex.assert_trees_all_close(gradients[name], gradient[name], rtol=1e-3, atol=1e-4)
+        chex.assert_trees_all_close(gradients[name], gradient[name], rtol=1e-4, atol=1e-5)
     # Unrouted, each would have leaked into the other.
     assert abs(own["prosecution"]["jury"]["output"]["kernel"]).max() > 1e-2
     assert abs(own["jury"]["defendant"]["head"]["kernel"]).max() > 1e-3

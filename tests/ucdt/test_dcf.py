@@ -52,7 +52,7 @@ class FilterTest(chex.TestCase):
     def test_feature_shape(self):
         network, x = FeatureNetwork(FeatureConfig(hidden=4, channels=6)), normal(2, 9, 11, 3)
         chex.assert_shape(
-            self.variant(network.apply)(random_variables(network.init, x), x), (2, 6, 9, 11)
+            self.variant(network.apply)(random_variables(network.init, x), x), (2, 9, 11, 6)
         )
 
 
@@ -64,9 +64,12 @@ def test_label_wraps_around():
 
 def test_normalisation_spans_five_channels():
     expected = 100 / (1 + 0.2 * np.array([3, 4, 5, 5, 4, 3])) ** 0.75
-    np.testing.assert_allclose(
-        local_response_norm(jnp.full((1, 6, 1), 100.0)).ravel(), expected, 1e-6
-    )
+    np.testing.assert_allclose(local_response_norm(jnp.full((1, 6), 100.0)).ravel(), expected, 1e-6)
+
+
+def test_normalisation_gradient():
+    with jax.enable_x64(True):
+        check_grads(local_response_norm, (100 * normal(3, 7).astype(float),), 1, ["rev"])
 
 
 def test_convolution_gradient():
@@ -80,4 +83,4 @@ def test_features_equal_the_published_activations(data):
     activations = loadmat(path, simplify_cells=True)["res"]
     params = convert([path]).variables["params"]["features"]
     features = FeatureNetwork(FeatureConfig()).apply({"params": params}, activations[0][None])
-    np.testing.assert_allclose(np.moveaxis(features[0], 0, -1), activations[-1], atol=1e-5, rtol=0)
+    np.testing.assert_allclose(features[0], activations[-1], atol=1e-5, rtol=0)

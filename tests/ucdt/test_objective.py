@@ -52,7 +52,7 @@ def test_cycle_loss_is_equation_4_hop_by_hop():
     start, middle, last = (gaussian_label(shape, 1.0, (-2 * t, t)) for t in range(3))
     forward = [start, hop(0, start, 1), hop(1, middle, 2)]
     backward = [hop(1, middle, 0), hop(2, last, 1), hop(2, last, 2)]
-    cycle = jax.jit(cycle_loss)(spectra, 0.1, 1.0)
+    cycle = jax.jit(cycle_loss)(moving_features(), 0.1, 1.0)
     assert cycle.loss == pytest.approx(
         np.sum((np.array(forward) - np.array(backward)) ** 2), rel=1e-4
     )
@@ -63,7 +63,7 @@ def test_cycle_loss_is_equation_4_hop_by_hop():
 
 def test_cycle_gradient_passes_a_numerical_check():
     with jax.enable_x64(True):
-        loss = jax.jit(lambda features, ridge: cycle_loss(to_spectrum(features), ridge, 1.0).loss)
+        loss = jax.jit(lambda features, ridge: cycle_loss(features, ridge, 1.0).loss)
         check_grads(loss, (moving_features().astype(float), 0.1), 1, ["rev"], atol=1e-6, rtol=1e-5)
 
 
