@@ -46,7 +46,13 @@ def _hear_forward(
 
 
 def _hear_backward(_: Any, pull_back: Any, cotangent: _Hearing) -> tuple[Tree, Array, None]:
-    return pull_back(cotangent.to_jury)[0], pull_back(cotangent.to_masks)[1], None
+    # Batch norm ties the masks together, so each network's term is pulled back by itself.
+    to_masks = cotangent.to_masks
+    own = [
+        pull_back(jnp.zeros_like(to_masks).at[claim].set(to_masks[claim]))[1][claim]
+        for claim in range(1, len(to_masks))
+    ]
+    return pull_back(cotangent.to_jury)[0], jnp.stack([jnp.zeros_like(own[0]), *own]), None
 
 
 _hear.defvjp(_hear_forward, _hear_backward)
