@@ -7,7 +7,7 @@ data:
   val: ${JAXIR_DATA}/halmstad-ir/val
   val_sequences: 12
   val_frames: 150
-  clips: {count: 768, gap: 2}
+  clips: {count: 1536, gap: 2}
 optimizer:
   name: sgd
   momentum: 0.9
@@ -16,9 +16,9 @@ optimizer:
   decay: exponential
   final_rate: 1e-5
 train:
-  steps: 360
+  steps: 720
   batch_size: 32
   precision: float32
   log_every: 10
   checkpoint_every: 40
-  validate_every: 120
+  validate_every: 360
