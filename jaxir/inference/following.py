@@ -34,7 +34,7 @@ def check_box(box: ArrayLike, frame: np.ndarray) -> np.ndarray:
     try:
         values = np.asarray(box, np.float64).reshape(4)
     except (TypeError, ValueError) as error:
-        raise JaxirError(f"a box is four numbers, x,y,w,h, not {box!s}") from error
+        raise JaxirError("a box is four numbers: x,y,w,h") from error
     shown, (height, width) = ",".join(f"{value:g}" for value in values), frame.shape[:2]
     if not has_area(values):
         raise JaxirError(f"the box {shown} has no area; it is x,y,w,h, with w and h above 0")

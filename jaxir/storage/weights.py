@@ -47,7 +47,7 @@ def save_weights(path: Path, weights: Weights) -> None:
         partial.chmod(mode)  # safetensors leaves it readable by its owner alone
 
 
-def find_weights(source: str | Path) -> Path:
+def find_weights(source: str | Path, kind: str) -> Path:
     """The file that a shipped name, a run folder or a path stands for."""
     shipped = {path.stem: path for path in sorted(_SHIPPED.glob("*.safetensors"))}
     if isinstance(source, str) and source in shipped:
@@ -60,15 +60,15 @@ def find_weights(source: str | Path) -> Path:
             )
         return path / RUN_WEIGHTS
     if not path.is_file():
-        raise JaxirError(
-            f"'{source}' is not a run folder, a weights file or one of: {listing(shipped)}"
-        )
+        names = listing(name for name in shipped if name.startswith(kind))
+        known = f"; the shipped ones are: {names}" if names else ""
+        raise JaxirError(f"'{source}' is not a run folder or a weights file{known}")
     return path
 
 
 def load_weights(source: str | Path, *kinds: str) -> Weights:
     """Refuses weights that are of none of the `kinds`."""
-    path = find_weights(source)
+    path = find_weights(source, kinds[0])
     variables: dict[str, Any] = {}
     try:
         with safe_open(path, "np") as file:
