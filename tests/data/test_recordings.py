@@ -37,6 +37,12 @@ def test_sixteen_bit_recordings_come_back_exactly(tmp_path, name):
     assert picked == [(17, pytest.approx(17 / (25 if name.endswith("mkv") else 30)), 7017)]
 
 
+def test_tags_that_are_not_utf8_do_not_matter(tmp_path):
+    path = write_lossless_video(tmp_path / "a.avi", DEEP[:2])
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe9vf"))
+    assert open_recording(path).count() == 2
+
+
 def test_odd_sized_video_is_written(tmp_path):
     with video_writer(tmp_path / "odd.mp4", Fraction(10)) as write:
         for _ in range(3):
