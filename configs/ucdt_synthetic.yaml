@@ -1,4 +1,4 @@
-# UCDT with small windows on generated video, which needs no data. About a minute on 2 cores.
+# UCDT with small windows on generated video, which needs no data. Under a minute on 2 cores.
 #   python train.py --config configs/ucdt_synthetic.yaml
 base: ucdt_paper.yaml
 model:
