@@ -21,6 +21,13 @@ def soft_rates(
     return (hits + slack) / (jnp.sum(mask) + slack), (hits + slack) / (area + slack)
 
 
+def overlap(
+    mask: Float[Array, "height width"], truth: Float[Array, "height width"]
+) -> Float[Array, ""]:
+    """A soft F1."""
+    return 2 * jnp.sum(mask * truth) / (jnp.sum(mask) + jnp.sum(truth) + _EPSILON)
+
+
 def adaptive_balance_loss(
     precision: Float[Array, ""], recall: Float[Array, ""], *, gamma: int
 ) -> Float[Array, ""]:

@@ -10,6 +10,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from jaxir.courtnet.config import CourtNetConfig
 from jaxir.courtnet.jury import Jury, log_odds
 from jaxir.courtnet.transformer import Segmenter
+from jaxir.courtnet.trial import initialize_trial
 from jaxir.numerics.objective import Variables
 from jaxir.numerics.precision import Precision
 
@@ -32,6 +33,10 @@ def compress(views: Float[Array, "*shape"], config: CourtNetConfig) -> Float[Arr
     return jnp.arcsinh(views) if config.view.mode == "tiles" else views
 
 
+def squash(logits: Float[Array, "*shape"], config: CourtNetConfig) -> Float[Array, "*shape"]:
+    return jnp.clip(logits, 0, 1) if config.squash == "clamp" else jax.nn.sigmoid(logits)
+
+
 class CourtNet(nn.Module):
     config: CourtNetConfig
     precision: Precision = "float32"
@@ -49,11 +54,13 @@ class CourtNet(nn.Module):
             return Testimony(masks, jnp.ones(masks.shape[:2]))
         return Testimony(masks, jax.nn.sigmoid(log_odds(self.judge(views, masks))))
 
+    def accuse(self, views: Float[Array, "batch side side"]) -> Float[Array, "batch size size"]:
+        return self.prosecution(compress(views, self.config))
+
     def argue(self, views: Float[Array, "batch side side"]) -> Arguments:
         views = compress(views, self.config)
         logits = jnp.stack([getattr(self, name)(views) for name in self.config.networks])
-        clamped = self.config.squash == "clamp"
-        return Arguments(logits, jnp.clip(logits, 0, 1) if clamped else jax.nn.sigmoid(logits))
+        return Arguments(logits, squash(logits, self.config))
 
     def judge(
         self,
@@ -70,5 +77,7 @@ class CourtNet(nn.Module):
 
 
 def initialize(config: CourtNetConfig, key: PRNGKeyArray) -> Variables:
+    if config.trial:
+        return initialize_trial(config, key)
     side = config.view.padded_size
     return dict(CourtNet(config).init(key, jnp.zeros((1, side, side))))

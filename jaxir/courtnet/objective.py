@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Float, PRNGKeyArray
-from pydantic import NonNegativeFloat, NonNegativeInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from jaxir.courtnet.jury import log_odds
 from jaxir.courtnet.losses import adaptive_balance_loss, jury_loss, persuasion_loss, soft_rates
@@ -23,6 +23,20 @@ class CourtLossConfig(Settings):
     persuasion_weight: NonNegativeFloat = 1.0
     pixel_weight: NonNegativeFloat = 0.0
     """Weight of the mean pixel cross-entropy, which the paper does not have."""
+    miss_weight: NonNegativeFloat = 1.0
+    """In a trial: how many false pixels a missed one costs the prosecution."""
+    overlap_weight: NonNegativeFloat = 0.0
+    """In a trial: weight of the defendant's 1 - F1."""
+    jury_multiple: PositiveInt = 1
+    """In a trial: the two networks take every nth example, and the cheaper jury takes all."""
+
+
+def balance_losses(
+    masks: Float[Array, "batch size size"], truth: Float[Array, "batch size size"], gamma: int
+) -> Float[Array, " batch"]:
+    return jax.vmap(lambda *pair: adaptive_balance_loss(*soft_rates(*pair), gamma=gamma))(
+        masks, truth
+    )
 
 
 class _Hearing(NamedTuple):
@@ -70,10 +84,7 @@ def court_objective(
     views, truth = batch
     arguments: Any = model.apply(variables, views, method=CourtNet.argue)
 
-    def balance(mask: Array, truth: Array) -> Array:
-        return adaptive_balance_loss(*soft_rates(mask, truth), gamma=config.gamma)
-
-    balances = jax.vmap(jax.vmap(balance), in_axes=(0, None))(arguments.masks, truth)
+    balances = jax.vmap(lambda masks: balance_losses(masks, truth, config.gamma))(arguments.masks)
     losses = config.balance_weight * balances.mean(axis=1)
     if config.pixel_weight:
         entropy = optax.sigmoid_binary_cross_entropy(arguments.logits, truth)

@@ -14,12 +14,13 @@ from jaxir.numerics.precision import Precision
 
 # Targets are rare, so a new network starts by predicting almost none.
 _INITIAL_LOGIT = -5.0
+_GAIN_SCALE = 2.0
 
 
 def to_patches(
-    images: Float[Array, "batch height width"], patch: int
+    images: Float[Array, "batch height width *planes"], patch: int
 ) -> Float[Array, "batch rows columns pixels"]:
-    return rearrange(images, "b (r y) (c x) -> b r c (y x)", y=patch, x=patch)
+    return rearrange(images, "b (r y) (c x) ... -> b r c (y x ...)", y=patch, x=patch)
 
 
 def select(
@@ -85,11 +86,11 @@ class Encoder(nn.Module):
     @nn.compact
     def __call__(
         self,
-        views: Float[Array, "batch side side"],
+        views: Float[Array, "batch side side *planes"],
         visible: Int[Array, "batch kept"] | None = None,
     ) -> Float[Array, "batch patches features"]:
         view, patch, config = self.court.view, self.court.patch, self.config
-        chex.assert_shape(views, (None, view.padded_size, view.padded_size))
+        chex.assert_shape(views, (None, view.padded_size, view.padded_size, ...))
         patches, extra = self.court.grid**2, int(config.class_token)
 
         pixels = neighbourhoods(to_patches(views, patch), 1 + 2 * view.margin // patch)
@@ -116,10 +117,16 @@ class Segmenter(nn.Module):
     precision: Precision = "float32"
 
     @nn.compact
-    def __call__(self, views: Float[Array, "batch side side"]) -> Float[Array, "batch size size"]:
-        patch = self.court.patch
+    def __call__(
+        self, views: Float[Array, "batch side side *planes"]
+    ) -> Float[Array, "batch size size"]:
+        patch, inner = self.court.patch, self.court.view.inner
         x = Encoder(self.court, self.config, self.precision, name="encoder")(views)
         if self.config.head_hidden:
             x = gelu(Linear(self.config.head_hidden, self.precision, name="head_hidden")(x))
-        x = Linear(patch**2, self.precision, _INITIAL_LOGIT, name="head")(x)
-        return rearrange(x, "b (r c) (y x) -> b (r y) (c x)", r=self.court.grid, y=patch)
+        logits = Linear(patch**2, self.precision, _INITIAL_LOGIT, name="head")(x)
+        if self.config.pixel_gain:
+            first = views.reshape(*views.shape[:3], -1)[:, inner, inner, 0]
+            gain = Linear(1, self.precision, 1.0, name="gain")(x)
+            logits += _GAIN_SCALE * gain * to_patches(first, patch).reshape(logits.shape)
+        return rearrange(logits, "b (r c) (y x) -> b (r y) (c x)", r=self.court.grid, y=patch)

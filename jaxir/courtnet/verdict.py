@@ -24,5 +24,5 @@ def verdict_weights(confidence: Values) -> Values:
 
 
 def verdict(masks: Values, weights: Values) -> Values:
-    """The weighted sum of one image's (network, height, width) masks."""
-    return masks.__array_namespace__().einsum("n,nhw->hw", weights, masks)
+    """The weighted sum of (..., network, height, width) masks."""
+    return masks.__array_namespace__().einsum("...n,...nhw->...hw", weights, masks)

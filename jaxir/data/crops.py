@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from jaxir.data.synthetic import Scene
 from jaxir.imaging.blobs import find_blobs
-from jaxir.imaging.pixels import resize_mask
+from jaxir.imaging.pixels import resize_mask, turn
 from jaxir.imaging.views import ViewConfig, crop, to_plane
 from jaxir.settings import Settings
 
@@ -65,9 +65,8 @@ class CropSampler:
         mask = crop(prepared.mask, top, left, view.size)
         image *= config.gain ** random.uniform(-1, 1)
         if config.flips:
-            turn = random.integers(8)
-            mirror = np.s_[:: -1 if turn & 1 else 1, :: -1 if turn & 2 else 1]
-            image, mask = (a[mirror].T if turn & 4 else a[mirror] for a in (image, mask))
+            way = int(random.integers(8))
+            image, mask = turn(image, way), turn(mask, way)
         return image, mask
 
     def _anchor(self, prepared: _Prepared, random: Generator) -> np.ndarray:

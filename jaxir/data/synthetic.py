@@ -71,6 +71,37 @@ def synthetic_scene(
     return Scene(through_sensor(random, image, random.uniform(0.5, 3)), mask)
 
 
+def clutter_scene(random: Generator, shape: tuple[int, int] = (192, 192)) -> np.ndarray:
+    """No target, and much that might pass for one: noise, or windows, masts and trees."""
+    kind, (height, width) = random.random(), shape
+    if kind < 0.2:
+        noise = cv2.GaussianBlur(random.normal(0, 1, shape), (0, 0), random.uniform(0.1, 1.2))
+        return through_sensor(random, 120 + noise * random.uniform(0, 25) / noise.std(), 0.5)
+    scene = background(random, shape)
+    for _ in range(random.integers(12) if kind > 0.3 else 0):
+        left, top = int(random.integers(-20, width)), int(random.uniform(0.1, 0.95) * height)
+        right, level = left + int(random.integers(20, 90)), random.uniform(30, 200)
+        cv2.rectangle(scene, (left, top), (right, height), level, -1)
+        pitch, pane = random.integers(7, 22, 2), random.integers(1, 6, 2)
+        glass, lit = level + random.uniform(-50, 90), random.uniform(0.5, 1)
+        for y in range(top + 4, height, pitch[1]):
+            for x in range(left + 3, right - 6, pitch[0]):
+                if random.random() < lit:
+                    cv2.rectangle(scene, (x, y), (x + pane[0], y + pane[1]), glass, -1)
+        for _ in range(random.integers(3)):
+            foot = (int(random.integers(left, right)), top)
+            tip = (foot[0] + int(random.normal(0, 6)), top - int(random.integers(5, 50)))
+            cv2.line(scene, foot, tip, random.uniform(60, 230), int(random.integers(1, 4)))
+    if random.random() < 0.5:
+        leaves = cv2.GaussianBlur(random.normal(0, 1, shape), (0, 0), random.uniform(0.8, 2.5))
+        leaves /= leaves.std()
+        ground = np.linspace(-2, 1, height)[:, None] + clouds(random, shape)
+        crown = ground + random.uniform(0.1, 0.5) * leaves > 0.3
+        scene[crown] = (random.uniform(90, 190) + random.uniform(5, 25) * leaves)[crown]
+    scene = cv2.GaussianBlur(scene, (0, 0), random.uniform(0.5, 1.4))
+    return through_sensor(random, scene, random.uniform(0.3, 3))
+
+
 def stepping_target(grid: int, patch: int, seed: int = 0) -> Iterator[Scene]:
     """One target at nine places in each patch of a fixed scene. Both go row by row."""
     shape, random = (grid * patch, grid * patch), np.random.default_rng(seed)

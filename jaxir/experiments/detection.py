@@ -1,30 +1,46 @@
 """Training CourtNet."""
 
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from jaxir.courtnet.config import CourtNetConfig
 from jaxir.courtnet.importing import from_vit_mae
 from jaxir.courtnet.model import CourtNet, initialize
 from jaxir.courtnet.objective import CourtLossConfig, court_objective
+from jaxir.courtnet.trial import Trial
+from jaxir.courtnet.trial_objective import trial_objective
 from jaxir.data.crops import CropConfig, CropSampler
 from jaxir.data.files import fingerprint
-from jaxir.data.mask_sets import FilePair, Pair, Split, open_splits, usable
+from jaxir.data.footage import open_footage, stills, unlabelled_footage
+from jaxir.data.mask_sets import Pair, Split, open_split, open_splits, pick_split, usable
 from jaxir.data.pipeline import batches
+from jaxir.data.scenery import (
+    Source,
+    draw_stage,
+    from_stills,
+    generated,
+    labelled,
+    stock_of,
+)
+from jaxir.data.staging import StagingConfig
+from jaxir.data.synthetic import SYNTHETIC
 from jaxir.errors import JaxirError
+from jaxir.experiments.docket import Docket, RoundConfig
 from jaxir.experiments.experiment import Experiment, Recipe, data_path
 from jaxir.inference.detector import Detector
 from jaxir.metrics.detection import THRESHOLD, count, detection_ratios
 from jaxir.metrics.ratios import scores
-from jaxir.numerics.objective import Variables
+from jaxir.numerics.objective import Objective, Variables
 from jaxir.numerics.precision import resolve_precision
 from jaxir.settings import Settings
 from jaxir.storage.foreign import read_hub_model
 from jaxir.storage.weights import check_shapes, load_weights
-from jaxir.training.loop import Validation
+from jaxir.training.loop import Batches, Validation
 
 
 class ImageData(Settings):
@@ -35,9 +51,27 @@ class ImageData(Settings):
     skip_bad: bool = False
 
 
+class MoreScenes(Settings):
+    root: str = SYNTHETIC
+    labels: Literal["masks", "blobs", "none"] = "none"
+    """`masks` is any set that `data.root` takes. `blobs` outlines what is in a video's boxes."""
+    split: Split = "train"
+    share: PositiveFloat = 1.0
+    """How many scenes it gives for each one of `data.root`."""
+    frames: PositiveInt = 8
+    """How many frames of each recording are used."""
+    staging: StagingConfig = StagingConfig()
+
+
 class MaskData(ImageData):
     split: Split = "train"
     """Only `train` leaves val images out; any other trains blind and keeps its last weights."""
+    leave_out: tuple[str, ...] = ()
+    """Names of images that are neither trained nor validated on."""
+    staging: StagingConfig = StagingConfig()
+    rounds: RoundConfig = RoundConfig()
+    more: dict[str, MoreScenes | None] = Field(default={})
+    """These three are for a trial. `more` names other sources of scenes; null drops one."""
 
 
 class CourtNetExperiment(Experiment):
@@ -54,33 +88,69 @@ class CourtNetExperiment(Experiment):
     def _loss_fits(self) -> Self:
         if self.loss.pixel_weight and self.model.squash != "sigmoid":
             raise ValueError("loss.pixel_weight needs model.squash=sigmoid")
+        data = self.data
+        if not self.model.trial and (any(data.more.values()) or data.staging != StagingConfig()):
+            raise ValueError("data.more and data.staging need model.trial, as in courtnet_trial")
         return self
 
     def recipe(self) -> Recipe:
         data, root = self.data, data_path("data.root", self.data.root)
         splits = open_splits(root)
-        if data.split not in splits:
-            raise JaxirError(f"{root} has no {data.split} images")
+        chosen = pick_split(splits, data.split, root)
         held_out = splits.get("val", []) if data.split == "train" else []
-        good = set(usable(splits[data.split] + held_out, data.skip_bad))
+        good = set(usable(chosen + held_out, data.skip_bad))
         pairs, held_out = (
-            [p for p in part if p in good] for part in (splits[data.split], held_out)
+            [p for p in part if p in good and p.name not in data.leave_out]
+            for part in (chosen, held_out)
         )
         if not pairs:
             raise JaxirError(f"no {data.split} pair in {root} can be used")
 
-        sampler = CropSampler([p.load for p in pairs], self.model.view, data.crops, data.black_hot)
-        stream = partial(batches, sampler, len(pairs), self.train.batch_size, self.seed)
-        model = CourtNet(self.model, resolve_precision(self.train.precision))
-        files = [p for p in pairs + held_out if isinstance(p, FilePair)]
+        paths = [path for pair in pairs + held_out for path in pair.files]
+        precision = resolve_precision(self.train.precision)
+        objective: Objective
+        if self.model.trial:
+            model = Trial(self.model, precision)
+            objective = partial(trial_objective, model, self.loss)
+            open_batches = partial(self._open_docket, model, pairs)
+        else:
+            objective = partial(court_objective, CourtNet(self.model, precision), self.loss)
+            open_batches = partial(self._open_crops, pairs)
         return Recipe(
-            fingerprint=fingerprint(path for p in files for path in (p.image, p.mask) if path),
+            fingerprint=fingerprint(paths),
             initialize=partial(initialize, self.model),
             warm_start=self._warm_start,
-            objective=partial(court_objective, model, self.loss),
-            open_batches=lambda: nullcontext(stream),
+            objective=objective,
+            open_batches=open_batches,
             validate=partial(self._validate, held_out) if held_out else None,
         )
+
+    @contextmanager
+    def _open_crops(self, pairs: list[Pair]) -> Iterator[Batches]:
+        data, size = self.data, self.train.batch_size
+        sampler = CropSampler([p.load for p in pairs], self.model.view, data.crops, data.black_hot)
+        yield lambda start, _: batches(sampler, len(pairs), size, self.seed, start)
+
+    @contextmanager
+    def _open_docket(self, model: Trial, pairs: list[Pair]) -> Iterator[Batches]:
+        data = self.data
+        sources = [Source(labelled(pairs, data.black_hot), 1.0, data.staging)]
+        for name, more in data.more.items():
+            if more is None:
+                continue
+            root = data_path(f"data.more.{name}.root", more.root)
+            if more.labels == "masks":
+                draw = labelled(open_split(root, more.split))
+            elif root == SYNTHETIC:
+                draw = generated
+            else:
+                opener = open_footage if more.labels == "blobs" else unlabelled_footage
+                draw = from_stills(stills(opener(Path(root)), more.frames))
+            sources.append(Source(draw, more.share, more.staging))
+        stage = partial(draw_stage, sources, stock_of(pairs, data.black_hot))
+        folder = Path(self.workdir).expanduser() / "rounds"
+        size = self.train.batch_size
+        yield Docket(model, stage, data.crops, data.rounds, size, self.seed, folder).batches
 
     def _validate(self, pairs: list[Pair], variables: Variables) -> Validation:
         detector = Detector(self.model, variables, black_hot=self.data.black_hot)

@@ -2,7 +2,7 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +13,11 @@ from jaxtyping import PRNGKeyArray
 from pydantic import Field
 
 from jaxir.errors import JaxirError
-from jaxir.numerics.objective import Objective, Tree, Variables
+from jaxir.numerics.objective import Objective, Variables
 from jaxir.settings import Settings, flatten
 from jaxir.storage.weights import check_shapes, load_weights
-from jaxir.training.loop import TrainConfig, Validation
+from jaxir.training.loop import Batches, TrainConfig, Validation
 from jaxir.training.optimizer import OptimizerConfig
-
-Batches = Callable[[int], Iterator[Tree]]
 
 
 @dataclass(frozen=True)

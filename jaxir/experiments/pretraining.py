@@ -61,6 +61,6 @@ class MaeExperiment(Experiment):
             initialize=partial(initialize_mae, model),
             warm_start=self.start_from_weights,
             objective=partial(mae_objective, model),
-            open_batches=lambda: nullcontext(stream),
+            open_batches=lambda: nullcontext(lambda start, _: stream(start)),
             validate=None,
         )

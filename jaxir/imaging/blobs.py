@@ -1,5 +1,6 @@
 """The 8-connected blobs of a mask."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -27,3 +28,12 @@ def find_blobs(mask: np.ndarray) -> Blobs:
         np.ascontiguousarray(mask, bool).view(np.uint8), 8, cv2.CV_32S, cv2.CCL_SAUF
     )
     return Blobs(labels, stats[1:, :4], centroids[1:] + 0.5, stats[1:, 4])
+
+
+def filled_boxes(boxes: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """A mask of the pixels whose middles are in a box, and of at least one for each."""
+    mask = np.zeros(shape[:2], bool)
+    for box in boxes:
+        left, top, right, bottom = np.r_[box[:2], box[:2] + box[2:]].clip(0).round().astype(int)
+        mask[top : max(bottom, top + 1), left : max(right, left + 1)] = True
+    return mask

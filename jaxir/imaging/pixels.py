@@ -8,6 +8,7 @@ from jaxir.errors import JaxirError
 
 MAX_PIXELS = 2**28
 _SAMPLE_SIZE = 16_384
+_STUCK_AT = (0, 2**12 - 1, 2**14 - 1, 2**16 - 1)
 _RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 
 
@@ -66,6 +67,8 @@ def _mend_dead_pixels(grey: np.ndarray) -> np.ndarray:
     if excess.max() <= span:
         return grey
     dead = (excess > span) & (cv2.dilate(excess, _RING) < 0.1 * excess)
+    # Stuck pixels also come in clumps and columns, at a converter's lowest or highest count.
+    dead |= (excess > span) & np.isin(grey, _STUCK_AT)
     np.copyto(grey, median, where=dead)
     return grey
 
@@ -100,3 +103,10 @@ def resize(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def resize_mask(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return resize(mask.astype(np.float32), shape) >= 0.5
+
+
+def turn(squares: np.ndarray, way: int, axis: int = 0) -> np.ndarray:
+    """One of the 8 mirror images and quarter turns, in the plane of `axis` and the next."""
+    down, across = (slice(None, None, -1 if way & bit else 1) for bit in (1, 2))
+    mirrored = squares[(*[slice(None)] * axis, down, across)]
+    return mirrored.swapaxes(axis, axis + 1) if way & 4 else mirrored

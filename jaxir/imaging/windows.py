@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from jaxir.imaging.pixels import rescale
+from jaxir.imaging.pixels import rescale, to_grey
 
 
 def window_grid(center: Any, extent: Any, size: int) -> tuple[Any, Any]:
@@ -25,14 +25,40 @@ def cut_windows(
 
     Only the part of the frame under the windows is touched, so its size does not matter.
     """
-    reach, limit = extents.max(axis=0) / 2 + 2, np.array(frame.shape[1::-1])
-    low = np.clip(center - reach, 0, limit - 1).astype(int)
-    high = np.clip(center + reach, low + 1, limit).astype(int)
-    region = rescale(frame[low[1] : high[1], low[0] : high[0]], levels)
-    windows = np.empty((len(extents), size, size, *frame.shape[2:]), np.float32)
-    for window, extent in zip(windows, extents, strict=True):
-        origin, step = window_grid(center - low, extent, size)
-        matrix = np.array([[step[0], 0, origin[0]], [0, step[1], origin[1]]], np.float64)
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        cv2.warpAffine(region, matrix, (size, size), window, flags, cv2.BORDER_REPLICATE)
-    return windows.reshape(len(extents), size, size, -1)
+    corner, region = _region(frame, center, extents.max(axis=0))
+    region = rescale(region, levels)
+    windows = [_warp(region, center - corner, extent, size) for extent in extents]
+    return np.stack(windows).reshape(len(extents), size, size, -1)
+
+
+def cut_grey_windows(
+    frame: np.ndarray, centers: np.ndarray, extents: np.ndarray, size: int, samples: int
+) -> np.ndarray:
+    """(centers, size, size, 1) float32 in the frame's own units, with dead pixels mended."""
+    windows = np.empty((len(centers), size, size), np.float32)
+    for window, center, extent in zip(windows, centers.tolist(), extents.tolist(), strict=True):
+        corner, region = _region(frame, center, extent)
+        middle = [center[0] - corner[0], center[1] - corner[1]]
+        # Whichever is smaller is converted: what lies under the window, or the window.
+        if frame.dtype != np.uint8 or extent[0] * extent[1] < (samples * size) ** 2:
+            fine = _warp(to_grey(region), middle, extent, samples * size)
+        else:
+            fine = to_grey(_warp(region, middle, extent, samples * size))
+        cv2.resize(fine, (size, size), window, interpolation=cv2.INTER_AREA)
+    return windows[..., None]
+
+
+def _region(frame: np.ndarray, center: Any, extent: Any) -> tuple[list[int], np.ndarray]:
+    """The x, y and the pixels of what a window can touch; never empty."""
+    spans = []
+    for middle, length, limit in zip(center, extent, frame.shape[1::-1], strict=True):
+        low = int(min(max(middle - length / 2 - 2, 0), limit - 1))
+        spans.append(slice(low, int(min(max(middle + length / 2 + 2, low + 1), limit))))
+    return [span.start for span in spans], frame[spans[1], spans[0]]
+
+
+def _warp(region: np.ndarray, center: Any, extent: Any, size: int) -> np.ndarray:
+    (left, across), (top, down) = (window_grid(center[i], extent[i], size) for i in (0, 1))
+    matrix = np.array([[across, 0, left], [0, down, top]], np.float64)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(region, matrix, (size, size), None, flags, cv2.BORDER_REPLICATE)

@@ -7,7 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxir.courtnet.model import CourtNet
+from jaxir.courtnet.model import CourtNet, squash
+from jaxir.courtnet.trial import Trial
 from jaxir.errors import JaxirError
 from jaxir.imaging.views import from_views
 from jaxir.inference.detector import Detector
@@ -27,12 +28,10 @@ class Attention(NamedTuple):
 
 
 @partial(jax.jit, static_argnums=0)
-def _attend(model: CourtNet, variables: Variables, view: jax.Array) -> Any:
+def _attend(model: CourtNet | Trial, variables: Variables, view: jax.Array) -> Any:
     config = model.config
-    arguments: Any
-    arguments, sown = model.apply(
-        variables, view[None], method=CourtNet.argue, mutable="intermediates"
-    )
+    logits: Any
+    logits, sown = model.apply(variables, view[None], method="accuse", mutable="intermediates")
     encoder = sown["intermediates"]["prosecution"]["encoder"]
     blocks = [encoder[f"block_{index}"] for index in range(len(encoder))]
     coarse = jnp.stack([block["coarse"]["map"][0].mean(axis=(0, 1, 2)) for block in blocks]).mean(0)
@@ -40,7 +39,7 @@ def _attend(model: CourtNet, variables: Variables, view: jax.Array) -> Any:
     fine = (
         blocks[-1]["fine"]["transposed"]["map"][0].mean((0, 1, 2)) if "fine" in blocks[-1] else None
     )
-    return coarse.repeat(config.patch, 0).repeat(config.patch, 1), fine, arguments.masks[0, 0]
+    return coarse.repeat(config.patch, 0).repeat(config.patch, 1), fine, squash(logits[0], config)
 
 
 def attend(detector: Detector, image: np.ndarray) -> Attention:

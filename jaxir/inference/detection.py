@@ -1,7 +1,9 @@
 """What a detector finds in one image."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -9,16 +11,24 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from jaxir.data.frames import open_recording
 from jaxir.data.images import read_image
 from jaxir.imaging.blobs import find_blobs
 from jaxir.imaging.pixels import as_image
 from jaxir.metrics.detection import THRESHOLD
 
 ImageLike = str | PathLike[str] | ArrayLike
+Source = str | PathLike[str] | Iterable[ImageLike]
 
 
 def to_image(source: ImageLike) -> np.ndarray:
     return read_image(Path(source)) if isinstance(source, str | PathLike) else as_image(source)
+
+
+def images_of(source: Source, start: int = 0, end: int | None = None) -> Iterator[np.ndarray]:
+    if isinstance(source, str | PathLike):
+        return (image for _, image in open_recording(Path(source)).decoded(start, end))
+    return map(to_image, islice(source, start, end))
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,16 @@ class Detection:
 
     def __len__(self) -> int:
         return len(self.scores)
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """How a verdict came about, by network name, at the image's own size."""
+
+    masks: dict[str, np.ndarray]
+    weights: dict[str, float]
+    """In a trial, each region has its own; these are their means, weighted by guilt."""
+    verdict: np.ndarray
 
 
 class Finder(ABC):

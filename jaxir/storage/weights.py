@@ -16,6 +16,7 @@ from jaxir.settings import flatten
 
 FORMAT_VERSION = 1
 RUN_WEIGHTS = "weights.safetensors"
+DEFAULT_DETECTOR, DEFAULT_MULTI_DETECTOR, DEFAULT_TRACKER = "courtnet", "courtnet-halmstad", "ucdt"
 _SHIPPED = Path(__file__).parent / "shipped"
 
 

@@ -39,12 +39,15 @@ class Validation(NamedTuple):
     scores: Mapping[str, float | None]
 
 
+Batches = Callable[[int, Callable[[], Variables]], Iterator[Tree]]
+"""Batches from a given step on. The function gives the variables as they are at each call."""
+
+
 @dataclass(frozen=True)
 class Job:
     state: TrainState
     step: Step
-    batches: Callable[[int], Iterator[Tree]]
-    """Batches from a given step on."""
+    batches: Batches
     validate: Callable[[Variables], Validation] | None
     publish: Callable[[Variables, dict[str, Any]], None]
     """Gets each new best on val or, with no validation, each checkpoint; and notes on it."""
@@ -85,9 +88,8 @@ def run_loop(job: Job, config: TrainConfig, workdir: Path, listener: Listener) -
             return step % every == 0 or step == config.steps
 
         recent: list[dict[str, jax.Array]] = []
-        for step, batch in zip(
-            range(first + 1, config.steps + 1), job.batches(first), strict=False
-        ):
+        stream = job.batches(first, lambda: state.variables)
+        for step, batch in zip(range(first + 1, config.steps + 1), stream, strict=False):
             state, metrics = job.step(state, devices.shard(batch))
             # Checking one step behind leaves the device something to do meanwhile.
             stop_unless_finite(recent[-1]["loss"] if recent else [], step - 1)

@@ -32,7 +32,7 @@ def train(workdir, values, scores=None):
     job = Job(
         fresh(),
         make_step(pull_towards_the_batch, SGD, 0),
-        lambda start: (np.full(2, value, np.float32) for value in values[start:]),
+        lambda start, _: (np.full(2, value, np.float32) for value in values[start:]),
         (lambda _: Validation(next(remaining), {})) if scores else None,
         lambda _, notes: published.append(notes["step"]),
     )

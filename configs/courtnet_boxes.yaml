@@ -1,0 +1,12 @@
+# A detector from box labels alone: video with box files, YOLO text or VOC XML.
+#   python train.py --config configs/courtnet_boxes.yaml data.root=DIR
+# About 15 minutes on a CPU. Add init_from=courtnet-halmstad train.steps=400 to fine-tune instead.
+base: courtnet_trial.yaml
+model:
+  trial: {region: 48, accuse_above: 0.3, doubt: 0}
+loss: {jury_multiple: 2, miss_weight: 1, pixel_weight: 30}
+train: {steps: 4400, batch_size: 40, log_every: 400, checkpoint_every: 400, validate_every: 4400}
+data:
+  crops: {on_target: 0.45, on_clutter: 0.5}
+  rounds: {steps: 400, scenes: 500}
+  staging: {zoom_share: 0.3, zoom: [0.8, 2], sensor_share: 0.3, negative_share: 0.05, pasted: 0}

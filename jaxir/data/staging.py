@@ -1,0 +1,162 @@
+"""A training scene, as another camera might have seen it and with other targets in it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from jaxir.data.silhouettes import silhouette
+from jaxir.data.synthetic import Scene, spot
+from jaxir.imaging.blobs import filled_boxes, find_blobs
+from jaxir.imaging.pixels import resize, resize_mask, to_grey
+from jaxir.imaging.survey import squares
+from jaxir.settings import Settings
+
+_LARGEST_SIDE = 320
+
+
+class StagingConfig(Settings):
+    """Each `_share` is the share of scenes that it is done to."""
+
+    zoom_share: float = Field(default=0.0, ge=0, le=1)
+    zoom: tuple[PositiveFloat, PositiveFloat] = (0.75, 1.6)
+    sensor_share: float = Field(default=0.0, ge=0, le=1)
+    """Another tone curve, sharpness, noise and column stripes."""
+    negative_share: float = Field(default=0.0, ge=0, le=1)
+    """Hot becomes cold, which makes new clutter and leaves no target."""
+    pasted: NonNegativeFloat = 0.0
+    """The mean number of targets that are added to a scene."""
+    pasted_strength: tuple[PositiveFloat, PositiveFloat] = (5.0, 40.0)
+    """Their peak, over the root mean square contrast around them."""
+    drawn_share: float = Field(default=0.0, ge=0, le=1)
+    """Of the added targets, those that are drawn and not cut from the data."""
+    drawn_side: tuple[PositiveFloat, PositiveFloat] | None = None
+    """If set, drawn targets are spots and bodies of this many pixels, each marked by its box."""
+    as_boxes: bool = False
+    """Masks become their filled boxes, to train beside box labels."""
+
+
+class Cutout(NamedTuple):
+    glow: np.ndarray
+    """What a target adds to its background, with a peak of 1."""
+    mask: np.ndarray
+
+
+class Stage(NamedTuple):
+    image: np.ndarray
+    mask: np.ndarray
+    unknown: np.ndarray
+    """Where something is, but has no mask: neither target nor clutter."""
+
+
+def cutouts(scene: Scene) -> list[Cutout]:
+    """The targets that stand clear enough of their background to be lifted off it."""
+    grey, blobs, found = to_grey(scene.image), find_blobs(scene.mask), []
+    for label, (center, box) in enumerate(zip(blobs.centers, blobs.boxes, strict=True), 1):
+        place, side = center.astype(int)[None], int(box[2:].max()) + 12
+        patch, mask = (squares(a, place, side)[0] for a in (grey, blobs.labels == label))
+        near = cv2.dilate(mask.view(np.uint8), np.ones((5, 5), np.uint8))
+        ring = patch[cv2.dilate(near, np.ones((5, 5), np.uint8)) > near]
+        if (
+            ring.size
+            and mask.any()
+            and (peak := patch[mask].max() - np.median(ring)) > 6 * ring.std()
+        ):
+            feather = cv2.GaussianBlur(near.astype(np.float32), (0, 0), 0.8)
+            found.append(Cutout((patch - np.median(ring)) * feather / peak, mask))
+    return found
+
+
+def restage(
+    stage: Stage, config: StagingConfig, stock: Sequence[Cutout], random: Generator
+) -> Stage:
+    counted = stage.image.dtype.kind in "ui"
+    image, mask, unknown = _window(stage, random)
+    image = to_grey(image)
+    if random.random() < config.zoom_share:
+        shape = (np.array(image.shape) * _between(config.zoom, random)).round().astype(int).clip(1)
+        # A target of a few pixels has no true mask at a smaller size.
+        if len(find_blobs(zoomed := resize_mask(mask, shape))) == len(find_blobs(mask)):
+            image, mask, unknown = resize(image, shape), zoomed, resize_mask(unknown, shape)
+    if random.random() < config.negative_share:
+        image, mask, unknown = image.max() - image, np.zeros_like(mask), unknown | mask
+    mask = mask.copy()
+    for _ in range(random.poisson(config.pasted)):
+        drawn = random.random() < config.drawn_share or not stock
+        cutout = (
+            _drawn(config, random)
+            if drawn
+            else _turned(stock[int(random.integers(len(stock)))], random)
+        )
+        _paste(
+            Stage(image, mask, unknown), cutout, _between(config.pasted_strength, random), random
+        )
+    if random.random() < config.sensor_share:
+        image = _other_sensor(image, mask, random)
+    if config.as_boxes:
+        mask = filled_boxes(find_blobs(mask).boxes, mask.shape)
+    return Stage(image.round().astype(np.int32) if counted else image, mask, unknown)
+
+
+def _between(limits: tuple[float, float], random: Generator) -> float:
+    return float(np.exp(random.uniform(*sorted(np.log(limits)))))
+
+
+def _window(stage: Stage, random: Generator) -> Stage:
+    """A large image would cost as much as many small ones. The part that is kept has a target."""
+    shape, targets = np.array(stage.mask.shape), np.flatnonzero(stage.mask)
+    corner = random.integers((shape - _LARGEST_SIDE).clip(0) + 1)
+    if len(targets):
+        held = np.array(np.unravel_index(random.choice(targets), stage.mask.shape))
+        corner = held - random.integers(_LARGEST_SIDE // 8, _LARGEST_SIDE * 7 // 8, size=2)
+    top, left = np.minimum(corner, shape - _LARGEST_SIDE).clip(0)
+    return Stage(*(a[top : top + _LARGEST_SIDE, left : left + _LARGEST_SIDE] for a in stage))
+
+
+def _drawn(config: StagingConfig, random: Generator) -> Cutout:
+    if config.drawn_side:
+        glow = silhouette(random, _between(config.drawn_side, random))
+        rims = [(2, max(glow.shape) - length + 2) for length in glow.shape]
+        blurred = cv2.GaussianBlur(np.pad(glow, rims), (0, 0), random.uniform(0.1, 0.6))
+        return Cutout(blurred / blurred.max(), np.pad(np.ones_like(glow, bool), rims))
+    spread = _between((0.6, 3.0), random) * random.uniform(0.75, 1.35, 2)
+    glow = spot((25, 25), random.uniform(12, 13, 2), spread, random.uniform(0, np.pi))
+    return Cutout((glow / glow.max()).astype(np.float32), glow > 0.3 * glow.max())
+
+
+def _turned(cutout: Cutout, random: Generator) -> Cutout:
+    turns, mirror = int(random.integers(4)), random.choice([-1, 1])
+    return Cutout(*(np.rot90(a, turns)[::mirror] for a in cutout))
+
+
+def _paste(stage: Stage, cutout: Cutout, strength: float, random: Generator) -> None:
+    side, room = len(cutout.mask), np.array(stage.mask.shape) - len(cutout.mask)
+    if (room < 0).any():
+        return
+    top, left = random.integers(room + 1)
+    under = np.s_[top : top + side, left : left + side]
+    around = stage.image[max(top - 12, 0) : top + side + 12, max(left - 12, 0) : left + side + 12]
+    clutter = float((around - cv2.blur(around, (9, 9))).std())
+    span = float(np.ptp(stage.image))
+    peak = strength * max(clutter, span / 100)
+    # No camera shows a target far brighter than all else in a busy scene.
+    if not (stage.mask[under].any() or stage.unknown[under].any()) and 0 < peak < max(
+        1.2 * span, 200
+    ):
+        stage.image[under] += peak * cutout.glow
+        stage.mask[under] |= cutout.mask
+
+
+def _other_sensor(image: np.ndarray, mask: np.ndarray, random: Generator) -> np.ndarray:
+    low, span = image.min(), float(np.ptp(image)) or 1.0
+    image = low + span * ((image - low) / span * 0.9 + 0.1) ** _between((0.7, 1.4), random)
+    image += random.uniform(-0.6, 0.6) * (image - cv2.GaussianBlur(image, (0, 0), 1.0))
+    # Noise is kept below the faintest target, which would otherwise be lost and still labelled.
+    blobs, excess = find_blobs(mask), image - cv2.blur(image, (15, 15))
+    peaks = [excess[blobs.labels == label].max() for label in range(1, len(blobs) + 1)]
+    noise = random.uniform(0, 1) ** 2 * max(min([span / 4, *peaks]), 0) / 10
+    stripes = random.standard_normal((1, image.shape[1]), np.float32) * random.uniform(0, 1.5) ** 2
+    return image + noise * (random.standard_normal(image.shape, np.float32) + stripes)
