@@ -11,7 +11,7 @@ from jaxir.ucdt.config import UcdtConfig
 from jaxir.ucdt.dcf import gaussian_label
 from jaxir.ucdt.features import MEAN_COLOR
 from jaxir.ucdt.model import label_sigma
-from jaxir.ucdt.tracking import scales
+from jaxir.ucdt.three_scales import scales
 
 
 class Ucdt:
@@ -27,9 +27,7 @@ class Ucdt:
         ]
         hann = torch.hann_window(self.size, periodic=False)
         self.hann = torch.outer(hann, hann)
-        self.label = torch.tensor(
-            np.array(gaussian_label((self.size,) * 2, label_sigma(config.window)))
-        )
+        self.label = torch.tensor(np.array(gaussian_label((self.size,) * 2, label_sigma(config))))
         self.optimizer = torch.optim.SGD(
             self.weights + self.log_ridges, 1e-5, 0.9, weight_decay=5e-4
         )

@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.random import Generator
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from jaxir.data.frames import Recording, find_recordings
 from jaxir.data.moving_scenes import moving_scene
@@ -31,6 +31,8 @@ class ClipConfig(Settings):
     """The paper's k: a clip is frames t, t + k and t + 2k."""
     side: tuple[PositiveFloat, PositiveFloat] = (0.2, 0.8)
     """The range of a window's side, as shares of the frame's shorter side."""
+    hardness: NonNegativeFloat = 1.0
+    """For a pursuit: how much each frame is turned, stretched, blurred, shaded and made noisy."""
 
 
 def open_corpus(root: str, color: bool, gap: int) -> dict[Recording, int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -13,18 +13,19 @@ from pydantic import Field, PositiveInt
 from jaxir.data.clips import ClipConfig, clip_store, cut_clips, open_corpus
 from jaxir.data.files import fingerprint
 from jaxir.data.frames import Recording
-from jaxir.data.pipeline import batches
+from jaxir.data.hard_clips import ROOM, harden
+from jaxir.data.pipeline import Sampler, batches
 from jaxir.data.sequences import Sequence, open_sequences
 from jaxir.errors import JaxirError
 from jaxir.evaluation.running import run_sequence
-from jaxir.experiments.experiment import Batches, Experiment, Recipe, data_path
+from jaxir.experiments.experiment import Experiment, Recipe, data_path
 from jaxir.inference.tracker import Tracker
 from jaxir.metrics.ratios import scores
 from jaxir.metrics.tracking import frame_errors, stack_curves, tracking_ratios
 from jaxir.numerics.objective import Variables
 from jaxir.numerics.precision import resolve_precision
 from jaxir.settings import Settings
-from jaxir.training.loop import Validation
+from jaxir.training.loop import Batches, Validation
 from jaxir.training.sharding import check_batch_size
 from jaxir.ucdt.config import UcdtConfig
 from jaxir.ucdt.model import initialize
@@ -94,18 +95,26 @@ class UcdtExperiment(Experiment):
     @contextmanager
     def _open_batches(self, corpora: dict[str, dict[Recording, int]]) -> Iterator[Batches]:
         size, share = self.model.window.size, self.train.batch_size // len(corpora)
+        stored = round(ROOM * size) if self.model.pursuit else size
+
+        def example(read: Sampler, index: int, random: np.random.Generator) -> Any:
+            clip = read(index, random)
+            return (
+                harden(clip, size, self.data.clips.hardness, random) if self.model.pursuit else clip
+            )
+
         with ExitStack() as stores:
 
-            def stream(start: int) -> Iterator[dict[str, np.ndarray]]:
+            def stream(start: int, _: object) -> Iterator[dict[str, np.ndarray]]:
                 streams = []
                 for number, (domain, corpus) in enumerate(corpora.items()):
                     _log.info("cutting %s clips from %d recordings", domain, len(corpus))
                     random = np.random.default_rng([self.seed, number])
-                    clips = cut_clips(corpus, self.data.clips, size, random)
-                    store = clip_store(clips, size, Path(self.workdir).expanduser())
-                    streams.append(
-                        batches(*stores.enter_context(store), share, self.seed + number, start)
-                    )
+                    clips = cut_clips(corpus, self.data.clips, stored, random)
+                    store = clip_store(clips, stored, Path(self.workdir).expanduser())
+                    read, count = stores.enter_context(store)
+                    sampler = partial(example, read)
+                    streams.append(batches(sampler, count, share, self.seed + number, start))
                 for parts in zip(*streams, strict=True):
                     yield dict(zip(corpora, parts, strict=True))
 

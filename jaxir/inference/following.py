@@ -1,79 +1,55 @@
-"""What every single-target tracker shares: checking a box, and following it through a source."""
+"""A tracker's boxes, going in and coming out."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxir.data.frames import open_recording
 from jaxir.errors import JaxirError
-from jaxir.inference.detection import ImageLike, to_image
 from jaxir.metrics.tracking import has_area
+
+MAX_TARGETS = 1024
 
 
 @dataclass(frozen=True)
 class TrackResult:
+    """For one target: a box, a float and a bool. For several: arrays, with a row for each."""
+
     box: np.ndarray
-    """x, y, w, h."""
-    score: float
-    """The filter's peak response: 1 on the first frame, and lower as the target changes."""
-    lost: bool
+    """x, y, w, h. While a target is lost, where it is expected."""
+    score: Any
+    """How well the target matches: 1 on the first frame, and lower as it changes or is hidden."""
+    lost: Any
 
     @classmethod
-    def given(cls, box: np.ndarray) -> Self:
-        return cls(box, 1.0, False)
+    def of(cls, boxes: Any, scores: Any, lost: Any, several: bool) -> Self:
+        if several:
+            return cls(boxes.astype(float), scores.astype(float), lost)
+        return cls(boxes[0].astype(float), float(scores[0]), bool(lost[0]))
+
+    @classmethod
+    def given(cls, boxes: np.ndarray) -> Self:
+        rows = np.atleast_2d(boxes)
+        return cls.of(rows, np.ones(len(rows)), np.zeros(len(rows), bool), boxes.ndim == 2)
 
 
-def check_box(box: ArrayLike, frame: np.ndarray) -> np.ndarray:
+def check_boxes(boxes: ArrayLike, frame: np.ndarray) -> np.ndarray:
+    """One box, or a row for each of several."""
     try:
-        values = np.asarray(box, np.float64).reshape(4)
+        values = np.asarray(boxes, np.float64)
+        values = values if values.shape[1:] == (4,) and len(values) else values.reshape(4)
     except (TypeError, ValueError) as error:
         raise JaxirError("a box is four numbers: x,y,w,h") from error
-    shown, (height, width) = ",".join(f"{value:g}" for value in values), frame.shape[:2]
-    if not has_area(values):
-        raise JaxirError(f"the box {shown} has no area; it is x,y,w,h, with w and h above 0")
-    if (values[:2] >= (width, height)).any() or (values[:2] + values[2:] <= 0).any():
-        raise JaxirError(f"the box {shown} is wholly outside the {width}x{height} frame")
-    if (values[2:] > (10 * width, 10 * height)).any():
-        raise JaxirError(f"the box {shown} is over ten times the {width}x{height} frame")
+    if values.size > 4 * MAX_TARGETS:
+        raise JaxirError(f"{len(values)} boxes were given; at most {MAX_TARGETS} can be followed")
+    height, width = frame.shape[:2]
+    for box in np.atleast_2d(values):
+        shown = ",".join(f"{value:g}" for value in box)
+        if not has_area(box):
+            raise JaxirError(f"the box {shown} has no area; it is x,y,w,h, with w and h above 0")
+        if (box[:2] >= (width, height)).any() or (box[:2] + box[2:] <= 0).any():
+            raise JaxirError(f"the box {shown} is wholly outside the {width}x{height} frame")
+        if (box[2:] > (10 * width, 10 * height)).any():
+            raise JaxirError(f"the box {shown} is over ten times the {width}x{height} frame")
     return values
-
-
-class Follower(ABC):
-    @abstractmethod
-    def init(self, frame: ImageLike, box: ArrayLike) -> Any: ...
-
-    @abstractmethod
-    def update(self, state: Any, frame: ImageLike) -> tuple[Any, TrackResult]: ...
-
-    def track(
-        self,
-        source: str | PathLike[str] | Iterable[ImageLike],
-        box: ArrayLike,
-        *,
-        start: int = 0,
-        end: int | None = None,
-    ) -> Iterator[TrackResult]:
-        """One result for each frame from `start` to before `end`; the first is `box` itself.
-
-        `source` is a video, a folder of frames, a stack, or any iterable of frames.
-        """
-        frames: Iterator[ImageLike]
-        if isinstance(source, str | PathLike):
-            frames = (frame.load() for frame in open_recording(Path(source)).frames(start, end))
-        else:
-            frames = islice(source, start, end)
-        if (first := next(frames, None)) is None:
-            raise JaxirError("there are no frames to track")
-        first = to_image(first)
-        state = self.init(first, box)
-        yield TrackResult.given(check_box(box, first))
-        for frame in frames:
-            state, result = self.update(state, frame)
-            yield result

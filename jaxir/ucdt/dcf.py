@@ -70,6 +70,19 @@ def peak_shift(response: Float[Array, "height width"]) -> Int[Array, "2"]:
     return _wrap(jnp.stack([column, row]), jnp.array(response.shape[::-1]))
 
 
+def fine_peak_shift(
+    response: Float[Array, "height width"], prior: Float[Array, "height width"] | float
+) -> tuple[Float[Array, "2"], Float[Array, ""]]:
+    """The shift to a fraction of a cell, and the peak's height. `prior` only picks the peak."""
+    x, y = shift = peak_shift(response * prior)
+    steps = jnp.arange(-1, 2)
+    near = response[(y + steps[:, None]) % len(response), (x + steps) % response.shape[1]]
+    before, peak, after = jnp.stack([near[1], near[:, 1]], axis=1)
+    bend = jnp.maximum(2 * peak - before - after, 1e-9)
+    fraction = ((after - before) / (2 * bend)).clip(-0.5, 0.5)
+    return shift + fraction, peak[0] + jnp.sum(fraction * (after - before)) / 4
+
+
 def gaussian_label(
     shape: tuple[int, ...], sigma: float, shift: Int[Array, "2"] | tuple[int, int] = (0, 0)
 ) -> Float[Array, "height width"]:

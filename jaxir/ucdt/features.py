@@ -44,11 +44,16 @@ class _Convolution(nn.Module):
     features: int
     precision: Precision
     gain: float = 1.0
+    blind_to_level: bool = False
+    """Starts with kernels that sum to 0, which track far better than others do untrained."""
 
     @nn.compact
     def __call__(self, x: Array) -> Array:
-        he = nn.initializers.variance_scaling(2 * self.gain**2, "fan_in", "normal")
-        kernel = self.param("kernel", he, (3, 3, x.shape[-1], self.features))
+        def draw(key: Array, shape: tuple[int, ...]) -> Array:
+            he = nn.initializers.variance_scaling(2 * self.gain**2, "fan_in", "normal")(key, shape)
+            return he - he.mean(axis=(0, 1)) if self.blind_to_level else he
+
+        kernel = self.param("kernel", draw, (3, 3, x.shape[-1], self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
         return convolve(x, kernel, self.precision) + bias
 
@@ -59,10 +64,16 @@ class FeatureNetwork(nn.Module):
 
     @nn.compact
     def __call__(
-        self, x: Float[Array, "batch height width 3"]
-    ) -> Float[Array, "batch height width channels"]:
-        chex.assert_shape(x, (None, None, None, 3))
+        self, x: Float[Array, "batch height width inputs"]
+    ) -> Float[Array, "batch rows columns channels"]:
+        chex.assert_rank(x, 4)
         config = self.config
-        x = _Convolution(config.hidden, self.precision, config.initial_gain, name="first")(x)
-        x = _Convolution(config.channels, self.precision, name="second")(nn.relu(x))
+        gain, contrast = config.initial_gain, config.inputs == "contrast"
+        x = nn.relu(_Convolution(config.hidden, self.precision, gain, contrast, name="first")(x))
+        if (stride := config.stride) > 1:
+            corners = [x[:, i::stride, j::stride] for i in range(stride) for j in range(stride)]
+            x = sum(corners[1:], corners[0]) / stride**2
+        x = _Convolution(config.channels, self.precision, name="second")(x)
+        if config.norm == "length":
+            return x * jax.lax.rsqrt(1 + (x * x).sum(axis=-1, keepdims=True))
         return local_response_norm(x)

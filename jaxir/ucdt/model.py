@@ -9,7 +9,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxir.numerics.objective import Tree, Variables
 from jaxir.numerics.precision import Precision
-from jaxir.ucdt.config import UcdtConfig, WindowConfig
+from jaxir.ucdt.config import UcdtConfig
 from jaxir.ucdt.features import FeatureNetwork, center_colors
 
 
@@ -23,7 +23,8 @@ def with_ridges(features: Tree, config: UcdtConfig) -> Variables:
 def initialize(config: UcdtConfig, key: PRNGKeyArray) -> Variables:
     if config.features is None:
         return with_ridges({}, config)
-    features = FeatureNetwork(config.features).init(key, jnp.zeros((1, 3, 3, 3)))
+    side, colors = config.features.stride, 3 if config.features.inputs == "rgb" else 1
+    features = FeatureNetwork(config.features).init(key, jnp.zeros((1, side, side, colors)))
     return with_ridges(features["params"], config)
 
 
@@ -31,8 +32,19 @@ def ridge(params: Tree, domain: str) -> Float[Array, ""]:
     return jnp.exp(params["log_ridge"][domain])
 
 
-def label_sigma(window: WindowConfig) -> float:
-    return window.size / window.context * window.label_width
+def tracking_ridge(config: UcdtConfig, params: Tree) -> float | Float[Array, ""]:
+    return config.tracking.ridge or ridge(params, config.domains[-1])
+
+
+def label_sigma(config: UcdtConfig) -> float:
+    """In cells."""
+    return config.cells / config.window.context * config.window.label_width
+
+
+def _contrast(windows: Array) -> Float[Array, "batch size size 1"]:
+    grey = windows.astype(jnp.float32).mean(axis=-1, keepdims=True)
+    grey -= grey.mean(axis=(1, 2), keepdims=True)
+    return grey / (grey.std(axis=(1, 2), keepdims=True) + 1e-3)
 
 
 def extract(
@@ -42,11 +54,10 @@ def extract(
     precision: Precision = "float32",
 ) -> Float[Array, "batch size size channels"]:
     if config.features is None:
-        grey = windows.astype(jnp.float32).mean(axis=-1, keepdims=True)
-        grey -= grey.mean(axis=(1, 2), keepdims=True)
-        return grey / (grey.std(axis=(1, 2), keepdims=True) + 1e-3)
+        return _contrast(windows)
     network = FeatureNetwork(config.features, precision)
-    features: Any = network.apply({"params": params["features"]}, center_colors(windows))
+    inputs = center_colors(windows) if config.features.inputs == "rgb" else _contrast(windows)
+    features: Any = network.apply({"params": params["features"]}, inputs)
     return features
 
 

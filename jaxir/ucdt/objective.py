@@ -5,13 +5,15 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 from einops import rearrange
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 from pydantic import Field, NonNegativeFloat
 
-from jaxir.numerics.objective import Outcome, Variables
+from jaxir.numerics.objective import Outcome, Tree, Variables
 from jaxir.numerics.precision import Precision
 from jaxir.settings import Settings
+from jaxir.ucdt.closed_cycle import closed_cycle_loss
 from jaxir.ucdt.config import UcdtConfig
+from jaxir.ucdt.focused import centered_planes
 from jaxir.ucdt.losses import alignment_loss, clip_weights, cycle_loss
 from jaxir.ucdt.model import extract, label_sigma, ridge, windowed_planes
 
@@ -30,20 +32,30 @@ def ucdt_objective(
     config: CycleLossConfig,
     precision: Precision,
     variables: Variables,
-    batch: dict[str, Float[Array, "clips 3 size size grey_or_rgb"]],
+    batch: dict[str, Tree],
     key: PRNGKeyArray,
 ) -> Outcome:
-    """The mean of the domains' cycle losses, each through its own DCF layer, plus alignment."""
+    """The mean of the domains' cycle losses, each through its own DCF layer, plus alignment.
+
+    A domain's clips are (clips, 3, size, size, colours) or, for a pursuit, a `HardClip` of batches.
+    """
     del key
     params, metrics, samples = variables["params"], {}, []
     for domain in model.domains:
         clips = batch[domain]
-        features = extract(model, params, clips.reshape(-1, *clips.shape[2:]), precision)
-        planes = rearrange(windowed_planes(features), "(b t) c h w -> b t c h w", t=3)
-        cycle = partial(cycle_loss, ridge=ridge(params, domain), sigma=label_sigma(model.window))
-        cycles = jax.vmap(cycle)(planes)
+        windows = clips.windows if model.pursuit else clips
+        frames = windows.shape[1]
+        features = extract(model, params, windows.reshape(-1, *windows.shape[2:]), precision)
+        planes = (jax.vmap(centered_planes) if model.pursuit else windowed_planes)(features)
+        planes = rearrange(planes, "(b t) c h w -> b t c h w", t=frames)
+        if model.pursuit:
+            closed = partial(closed_cycle_loss, model, ridge(params, domain))
+            cycles = jax.vmap(closed)(planes, clips.span, clips.shift)
+        else:
+            cycle = partial(cycle_loss, ridge=ridge(params, domain), sigma=label_sigma(model))
+            cycles = jax.vmap(cycle)(planes)
         metrics[domain] = clip_weights(cycles, config.drop, config.weight_by_motion) @ cycles.loss
-        sparse = features[::3, ::_ALIGNMENT_STRIDE, ::_ALIGNMENT_STRIDE]
+        sparse = features[::frames, ::_ALIGNMENT_STRIDE, ::_ALIGNMENT_STRIDE]
         samples.append(rearrange(sparse, "b h w c -> (b h w) c"))
 
     loss = jnp.stack(list(metrics.values())).mean()
