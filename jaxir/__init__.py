@@ -12,14 +12,25 @@ if TYPE_CHECKING:
     from jaxir.inference.detection import Detection
     from jaxir.inference.detector import Detector
     from jaxir.inference.following import TrackResult
+    from jaxir.inference.multi_tracker import MultiTracker, Tracks
     from jaxir.inference.tracker import Tracker
 
-__all__ = ["Detection", "Detector", "JaxirError", "TrackResult", "Tracker"]
+__all__ = [
+    "Detection",
+    "Detector",
+    "JaxirError",
+    "MultiTracker",
+    "TrackResult",
+    "Tracker",
+    "Tracks",
+]
 
 # Imported on first use, so that commands which need no JAX do not load it.
 _HOMES = {
     "Detection": "jaxir.inference.detection",
     "Detector": "jaxir.inference.detector",
+    "MultiTracker": "jaxir.inference.multi_tracker",
+    "Tracks": "jaxir.inference.multi_tracker",
     "TrackResult": "jaxir.inference.following",
     "Tracker": "jaxir.inference.tracker",
 }

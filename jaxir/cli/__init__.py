@@ -1,5 +1,6 @@
 """The `jaxir` command. Each subcommand's module is imported only when it runs."""
 
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -12,6 +13,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
     from jaxir.cli.terminal import show_logs
 
+    # Stopped by a scheduler, a command closes its files as it does for Ctrl-C.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with show_logs():
             import_module(f"jaxir.cli.{arguments.command}").run(arguments)
@@ -25,4 +28,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
+    finally:
+        signal.signal(signal.SIGTERM, before)
     return 0

@@ -20,7 +20,11 @@ def _add_config(parser: ArgumentParser) -> None:
 
 
 def _add_detector(parser: ArgumentParser) -> None:
-    parser.add_argument("--weights", required=True, help=_WEIGHTS)
+    parser.add_argument("--weights", help=f"{_WEIGHTS} (default: courtnet)")
+    _add_black_hot(parser)
+
+
+def _add_black_hot(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--black-hot", action="store_true", help="targets are darker than the scene"
     )
@@ -61,10 +65,19 @@ def _add_detect(parser: ArgumentParser) -> None:
 def _add_track(parser: ArgumentParser) -> None:
     parser.add_argument("source", type=Path, metavar="SOURCE", help="a video or a folder of frames")
     parser.add_argument(
-        "--box", required=True, action="append", metavar="X,Y,W,H",
-        help="the target in the first frame tracked; the top-left corner is 0,0",
+        "--box", action="append", default=[], metavar="X,Y,W,H",
+        help="a target in the first frame tracked, whose top-left corner is 0,0. Repeat it for "
+        "several; leave it out to find every target",
     )  # fmt: skip
-    parser.add_argument("--weights", help=f"{_WEIGHTS} (default: ucdt-paper)")
+    parser.add_argument(
+        "--weights",
+        help=f"{_WEIGHTS}: the detector (default: courtnet-halmstad) or, with --box, the tracker",
+    )
+    parser.add_argument("--tracker", help=f"{_WEIGHTS} (default: ucdt)")
+    parser.add_argument(
+        "--detect-every", type=int, metavar="N", help="frames between detections (default: 6)"
+    )
+    _add_black_hot(parser)
     parser.add_argument("--start", type=int, default=0, help="first frame, counting from 0")
     parser.add_argument("--end", type=int, help="the frame to stop before")
     parser.add_argument("--no-video", action="store_true", help="draw nothing")
@@ -75,7 +88,8 @@ def _add_score(parser: ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", required=True)
     masks = kinds.add_parser("masks", help="predicted masks or probability maps")
     boxes = kinds.add_parser("boxes", help="trackers' results")
-    for kind in (masks, boxes):
+    tracks = kinds.add_parser("tracks", help="MOTChallenge results for many targets")
+    for kind in (masks, boxes, tracks):
         kind.add_argument(
             "methods", nargs="+", metavar="[NAME=]FOLDER", help="each method's saved results"
         )
@@ -83,6 +97,9 @@ def _add_score(parser: ArgumentParser) -> None:
         _add_out(kind, "score")
     masks.add_argument("--split", help="the part of the data set that was predicted, such as test")
     masks.add_argument("--images", type=Path, metavar="DIR", help="the images, for the gallery")
+    tracks.add_argument(
+        "--iou", type=float, default=0.5, help="overlap at which boxes match (default: 0.5)"
+    )
     _add_benchmark(boxes)
     boxes.add_argument(
         "--curves", type=Path, metavar="DIR", help="the toolkit's saved curves of other trackers"
@@ -110,16 +127,16 @@ def _add_convert(parser: ArgumentParser) -> None:
 
 
 def _add_demo(parser: ArgumentParser) -> None:
-    parser.add_argument("--steps", type=int, default=600, help="how long to train (default: 600)")
+    parser.add_argument("--seed", type=int, default=0, help="which video to make (default: 0)")
     _add_out(parser, "demo")
 
 
 _COMMANDS = {
-    "demo": (_add_demo, "train briefly on synthetic scenes and draw the detections"),
+    "demo": (_add_demo, "find and follow the targets in a synthetic video"),
     "train": (_add_config, "train a model; run it again to resume"),
     "evaluate": (_add_evaluate, "score a model on a data set"),
     "detect": (_add_detect, "find small targets in images or video"),
-    "track": (_add_track, "follow a target through a video"),
+    "track": (_add_track, "follow given targets through a video, or find them all"),
     "score": (_add_score, "score any method's saved results"),
     "explain": (_add_explain, "show how CourtNet reaches a verdict"),
     "convert": (_add_convert, "import other people's weights"),

@@ -2,40 +2,39 @@
 
 from argparse import Namespace
 
-import numpy as np
-
-from jaxir.cli.train import train_with_progress
+from jaxir.cli.terminal import with_progress
+from jaxir.data.crossings import crossing_scene
 from jaxir.data.images import write_png
-from jaxir.data.mask_sets import open_split
-from jaxir.data.synthetic import SYNTHETIC
-from jaxir.experiments.config import load_experiment
-from jaxir.imaging.drawing import draw_boxes
-from jaxir.inference.detector import Detector
-from jaxir.metrics.detection import count
+from jaxir.data.track_files import read_sightings
+from jaxir.evaluation.track_writer import Marks, output_paths, track_writer
+from jaxir.evaluation.tracks import LOOSE_OVERLAP, score_tracks
+from jaxir.imaging.drawing import Trails
+from jaxir.inference.multi_tracker import MultiTracker
 
-_ROWS, _COLUMNS, _ZOOM = 2, 4, 2
+_TARGETS, _FRAMES, _SHAPE, _SIDES = 6, 180, (400, 720), (6, 32)
+_PICTURED_FRAME = 140
 
 
 def run(arguments: Namespace) -> None:
-    overrides = [
-        f"workdir={arguments.out / f'run_{arguments.steps}'}",
-        f"train.steps={arguments.steps}",
-    ]
-    detector = Detector.load(train_with_progress(load_experiment("courtnet_synthetic", overrides)))
-
-    counts, pictures = [], []
-    for pair in open_split(SYNTHETIC, "test"):
-        image, mask = pair.load()
-        found = detector(image)
-        counts.append(count(found.mask, mask))
-        enlarged = image.repeat(_ZOOM, axis=0).repeat(_ZOOM, axis=1)
-        picture = draw_boxes(enlarged, found.boxes * _ZOOM, gap=6)
-        pictures.append(np.pad(picture, ((2, 2), (2, 2), (0, 0)), constant_values=255))
-
-    rows = [np.hstack(pictures[row * _COLUMNS : (row + 1) * _COLUMNS]) for row in range(_ROWS)]
-    write_png(arguments.out / "detections.png", np.vstack(rows))
-    print(
-        f"found {sum(c.found_targets for c in counts)} of {sum(c.targets for c in counts)} targets "
-        f"in {len(counts)} unseen scenes, with {sum(c.false_targets for c in counts)} false ones"
+    scene, out = (
+        crossing_scene(arguments.seed, _TARGETS, _FRAMES, _SHAPE, sides=_SIDES),
+        arguments.out,
     )
-    print(f"picture: {arguments.out / 'detections.png'}")
+    recording, trails = scene.recording(), Trails(_PICTURED_FRAME)
+    finder, paths = MultiTracker.load(), output_paths(out, "tracks", video=True)
+    state = finder.init()
+    with track_writer(paths, recording.rate, given_boxes=0) as write:
+        for frame, image in with_progress(recording.decoded(), "tracking", _FRAMES):
+            state, tracks = finder.update(state, image)
+            write(frame, image, Marks.of(tracks))
+            picture = trails.draw(image, tracks.ids, tracks.boxes)
+            if frame.number == _PICTURED_FRAME:
+                write_png(out / "tracks.png", picture)
+
+    results = {"jaxir": [read_sightings(paths[1])]}
+    scores = score_tracks(results, [scene], out, "a synthetic video", LOOSE_OVERLAP).metrics()
+    print(
+        f"followed {state.identities} track(s) of {_TARGETS} targets through {_FRAMES} frames: "
+        f"IDF1 {scores['idf1']:.2f}, MOTA {scores['mota']:.2f}, at IoU {LOOSE_OVERLAP}"
+    )
+    print(f"video: {paths[2]}\npicture: {out / 'tracks.png'}")

@@ -1,22 +1,26 @@
 """`jaxir detect`."""
 
+import operator
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from jaxir.cli.terminal import notes, with_progress
+from jaxir.data.ahead import ahead, behind
 from jaxir.data.files import csv_rows, list_files
-from jaxir.data.frames import MEDIA_SUFFIXES, is_still, open_recording
-from jaxir.data.images import check_readable, write_png
+from jaxir.data.frames import MEDIA_SUFFIXES, Recording, is_still, open_recording
+from jaxir.data.images import check_readable, read_image, write_png
 from jaxir.data.predictions import to_16_bits
 from jaxir.data.video import video_writer
 from jaxir.errors import JaxirError
 from jaxir.imaging.drawing import draw_boxes
-from jaxir.inference.detection import Finder
-from jaxir.inference.detector import Detector
+from jaxir.inference.detection import Detection, Finder
+from jaxir.storage.weights import DEFAULT_DETECTOR
 
 _COLUMNS = ["source", "frame", "x", "y", "w", "h", "center_x", "center_y", "score"]
 _FOLDERS = ("masks", "overlays", "probability")
@@ -30,15 +34,20 @@ def run(arguments: Namespace) -> None:
         raise JaxirError(f"the output could overwrite the input {inside[0]}; choose another --out")
     if (out / "masks").exists() and not (out / "detections.csv").exists():
         raise JaxirError(f"{out / 'masks'} was not written by `jaxir detect`; choose another --out")
-    detector = Detector.load(arguments.weights, black_hot=arguments.black_hot)
+    from jaxir.inference.detector import Detector
+
+    weights = arguments.weights or DEFAULT_DETECTOR
+    detector = Detector.load(weights, black_hot=arguments.black_hot)
+    print(f"detector: {weights}")
 
     targets = failures = 0
-    with csv_rows(out / "detections.csv", _COLUMNS) as write_row:
-        for path, name in with_progress(
-            zip(files, _output_names(files), strict=True), "detecting", len(files)
-        ):
+    with csv_rows(out / "detections.csv", _COLUMNS) as write_row, behind(operator.call) as later:
+        opened = zip(files, _output_names(files), ahead(map(_open, files)), strict=True)
+        for path, name, source in with_progress(opened, "detecting", len(files)):
             try:
-                targets += _detect(detector, path, name, arguments, write_row)
+                targets += _detect(
+                    detector, path, name, source.result(), arguments, write_row, later
+                )
             except JaxirError as error:
                 if len(files) == 1:
                     raise
@@ -71,33 +80,50 @@ def _output_names(files: Sequence[Path]) -> Iterable[str]:
         yield name
 
 
+def _open(path: Path) -> Future[np.ndarray | Recording]:
+    """A still's pixels or a recording; or the reason why not, kept for its turn."""
+    opened: Future[np.ndarray | Recording] = Future()
+    try:
+        opened.set_result(read_image(path) if is_still(path) else open_recording(path))
+    except JaxirError as error:
+        opened.set_exception(error)
+    return opened
+
+
 def _detect(
     detector: Finder,
     path: Path,
     name: str,
+    source: np.ndarray | Recording,
     arguments: Namespace,
     write_row: Callable[[Iterable[object]], None],
+    later: Callable[..., None],
 ) -> int:
     masks, overlays, maps = (arguments.out / folder for folder in _FOLDERS)
-    recording, still, targets = open_recording(path), is_still(path), 0
-    with ExitStack() as files:
-        if not (still or arguments.no_overlays):
-            add_picture = files.enter_context(
-                video_writer(overlays / f"{name}.mp4", recording.rate)
-            )
-        for frame in recording.frames():
-            image = frame.load()
+    video, targets = ExitStack(), 0
+    add_picture: Callable[[np.ndarray], None] = partial(write_png, overlays / f"{name}.png")
+    frames: Iterable[tuple[int, str, np.ndarray]]
+    if isinstance(source, Recording):
+        frames = ((f.number, f"{name}/{f.number:06d}.png", image) for f, image in source.decoded())
+        if not arguments.no_overlays:
+            add_picture = video.enter_context(video_writer(overlays / f"{name}.mp4", source.rate))
+    else:
+        frames = [(0, f"{name}.png", source)]
+
+    def write(number: int, file: str, image: np.ndarray, found: Detection) -> None:
+        write_png(masks / file, found.mask)
+        if arguments.probability:
+            write_png(maps / file, to_16_bits(found.probability))
+        if not arguments.no_overlays:
+            add_picture(draw_boxes(image, found.boxes, gap=_BOX_GAP))
+        for box, center, score in zip(found.boxes, found.centers, found.scores, strict=True):
+            write_row([str(path), number, *box, *np.round(center, 2), round(float(score), 4)])
+
+    try:
+        for number, file, image in frames:
             found = detector(image)
             targets += len(found)
-            file = f"{name}.png" if still else f"{name}/{frame.number:06d}.png"
-            write_png(masks / file, found.mask)
-            if arguments.probability:
-                write_png(maps / file, to_16_bits(found.probability))
-            if not arguments.no_overlays:
-                picture = draw_boxes(image, found.boxes, gap=_BOX_GAP)
-                write_png(overlays / file, picture) if still else add_picture(picture)
-            for box, center, score in zip(found.boxes, found.centers, found.scores, strict=True):
-                write_row(
-                    [str(path), frame.number, *box, *np.round(center, 2), round(float(score), 4)]
-                )
+            later(write, number, file, image, found)
+    finally:
+        later(video.close)
     return targets

@@ -8,7 +8,8 @@ from jaxir.cli.terminal import with_progress
 from jaxir.errors import JaxirError
 from jaxir.experiments.config import load_experiment
 from jaxir.experiments.detection import CourtNetExperiment
-from jaxir.experiments.evaluate import evaluate_detector, evaluate_tracker
+from jaxir.experiments.evaluate import evaluate_detector, evaluate_tracker, evaluate_tracks
+from jaxir.experiments.finding import TracksExperiment
 from jaxir.experiments.tracking import UcdtExperiment
 
 
@@ -27,6 +28,10 @@ def run(arguments: Namespace) -> None:
                 "--split and --paper-scoring are for detectors; data.val=DIR picks sequences"
             )
         report = evaluate_tracker(experiment, weights, out, arguments.benchmark, progress)
+    elif isinstance(experiment, TracksExperiment):
+        if arguments.benchmark or arguments.paper_scoring:
+            raise JaxirError("--benchmark and --paper-scoring are not for many targets")
+        report = evaluate_tracks(experiment, arguments.weights, out, arguments.split, progress)
     else:
         raise JaxirError("pre-training has no score; train a detector from it with init_from=")
     print_report(report, out)

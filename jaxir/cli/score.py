@@ -5,10 +5,12 @@ from functools import partial
 
 from jaxir.cli.tables import print_report
 from jaxir.cli.terminal import with_progress
+from jaxir.data.footage import open_footage
 from jaxir.data.sequences import open_sequences
 from jaxir.evaluation.boxes import read_methods, score_boxes, write_for_toolkit
 from jaxir.evaluation.comparison import name_methods
 from jaxir.evaluation.masks import score_saved_masks
+from jaxir.evaluation.tracks import read_results, score_tracks
 
 
 def run(arguments: Namespace) -> None:
@@ -16,6 +18,10 @@ def run(arguments: Namespace) -> None:
     if arguments.kind == "masks":
         progress = partial(with_progress, label="scoring")
         report = score_saved_masks(sources, truth, out, arguments.split, arguments.images, progress)
+    elif arguments.kind == "tracks":
+        footage = open_footage(truth)
+        found = {method: read_results(source, footage) for method, source in sources.items()}
+        report = score_tracks(found, footage, out, str(truth), arguments.iou)
     else:
         sequences = open_sequences(truth)
         results = read_methods(sources, sequences)

@@ -36,21 +36,41 @@ def to_file_coordinates(boxes: np.ndarray) -> np.ndarray:
 
 def read_boxes(path: Path) -> np.ndarray:
     """(frames, 4). A frame with no box has NaNs or no area."""
-    lines = unicodedata.normalize("NFKC", read_text(path)).splitlines()
-    first = next((number for number, line in enumerate(lines) if _is_row(line)), None)
-    if first is None:
+    header, rows, first = _split(path)
+    if not rows:
         raise JaxirError(f"{path} holds no boxes; write one row of x,y,w,h for each frame")
-    body = _with_decimal_points("\n".join(lines[first:]), path).translate(_TO_SPACES)
-    rows = list(map(str.strip, body.split("\n")))
-    columns = _named_columns(lines[:first], len(rows[0].split()), path)
-    try:
-        cells = np.loadtxt(filter(None, rows), str if columns else float, ndmin=2, comments=None)
-        values = cells[:, columns].astype(float) if columns else cells
-    except ValueError as error:
-        raise JaxirError(f"{path}, {_first_fault(rows, first + 1, columns)}") from error
+    values = _numbers(path, rows, first, _named_columns(header, len(rows[0].split()), path))
     if values.shape[1] not in (4, 8):
         raise JaxirError(f"{path} has {values.shape[1]} values a row; a box has 4, and a polygon 8")
     return from_file_coordinates(values)
+
+
+def read_rows(path: Path, least: int) -> tuple[list[str], np.ndarray]:
+    """A table's header and its numbers. An empty file has no rows, of `least` columns."""
+    header, rows, first = _split(path)
+    if not rows and header and not {"x", "left"} & set(header):
+        raise JaxirError(f"{path} holds no rows of numbers")
+    return header, _numbers(path, rows, first, None) if rows else np.zeros((0, least))
+
+
+def _split(path: Path) -> tuple[list[str], list[str], int]:
+    """The header's words, the rows with spaces between cells, and the first row's line number."""
+    lines = unicodedata.normalize("NFKC", read_text(path)).splitlines()
+    first = next((number for number, line in enumerate(lines) if _is_row(line)), len(lines))
+    above = [line.lower().translate(_TO_SPACES).replace("#", "").split() for line in lines[:first]]
+    header = next((words for words in reversed(above) if words), [])
+    if header[:2] == ["frame", "time"]:
+        raise JaxirError(f"{path} is jaxir's own table, which counts from 0; use the .txt with it")
+    body = _with_decimal_points("\n".join(lines[first:]), path).translate(_TO_SPACES)
+    return header, list(map(str.strip, body.splitlines())), first + 1
+
+
+def _numbers(path: Path, rows: list[str], first: int, columns: list[int] | None) -> np.ndarray:
+    try:
+        cells = np.loadtxt(filter(None, rows), str if columns else float, ndmin=2, comments=None)
+        return cells[:, columns].astype(float) if columns else cells
+    except ValueError as error:
+        raise JaxirError(f"{path}, {_first_fault(rows, first, columns)}") from error
 
 
 def _is_row(line: str) -> bool:
@@ -71,12 +91,8 @@ def _with_decimal_points(text: str, path: Path) -> str:
     return text
 
 
-def _named_columns(titles: list[str], width: int, path: Path) -> list[int] | None:
+def _named_columns(header: list[str], width: int, path: Path) -> list[int] | None:
     """Where x, y, w and h are, if there is a header and it says."""
-    above = [line.lower().translate(_TO_SPACES).replace("#", "").split() for line in titles]
-    header = next((words for words in reversed(above) if words), [])
-    if header[:2] == ["frame", "time"]:
-        raise JaxirError(f"{path} is jaxir's own table, which counts from 0; use the .txt with it")
     places = [next((header.index(n) for n in names if n in header), -1) for names in _COLUMNS]
     unnamed = width - len(header)  # such as the index that pandas writes
     if min(places) >= 0 and unnamed in (0, 1):

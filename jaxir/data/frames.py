@@ -1,6 +1,6 @@
 """Recordings of any kind, as streams of frames: video, frame folders, TIFF pages, .npy stacks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from jaxir.data import video
+from jaxir.data.ahead import ahead
 from jaxir.data.files import list_files, list_folder
 from jaxir.data.images import (
     CAMERA_SUFFIXES,
@@ -26,7 +27,7 @@ from jaxir.data.images import (
 from jaxir.errors import JaxirError
 from jaxir.imaging.pixels import as_image
 
-FRAME_FOLDERS = ("img", "infrared", "ir", "color")
+FRAME_FOLDERS = ("img", "img1", "infrared", "ir", "color")
 MEDIA_SUFFIXES = IMAGE_SUFFIXES | video.VIDEO_SUFFIXES | CAMERA_SUFFIXES
 _TIFF_PAGES_AT_ONCE = 16
 
@@ -59,6 +60,12 @@ class Recording:
                 yield Frame(number, float(number / self.rate) if time is None else time, load)
         if number < start:
             raise JaxirError(f"{self.name} has {number + 1} frames, so none numbered {start}")
+
+    def decoded(
+        self, start: int = 0, end: int | None = None
+    ) -> Generator[tuple[Frame, np.ndarray], None, None]:
+        """The same with their pixels, which another thread makes ready meanwhile."""
+        return ahead((frame, frame.load()) for frame in self.frames(start, end))
 
 
 def indexed(

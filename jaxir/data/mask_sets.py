@@ -1,4 +1,4 @@
-"""Data sets of images with masks: SIRST, NUDT-SIRST, MFIRST, a user's own, and synthetic scenes."""
+"""Labelled images and their splits: SIRST, NUDT-SIRST, MFIRST, a user's own, or synthetic."""
 
 import logging
 import re
@@ -9,6 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Literal, Protocol, TypeVar
 
+from jaxir.data.box_labels import LABEL_SUFFIXES
+from jaxir.data.box_sets import (
+    IMAGE_FOLDERS,
+    LABEL_FOLDERS,
+    FramePair,
+    LabelPair,
+    frame_pairs,
+    label_pairs,
+)
 from jaxir.data.files import by_name, list_files, list_folder, read_text
 from jaxir.data.images import IMAGE_SUFFIXES, fit_to_image, read_image, read_mask
 from jaxir.data.synthetic import SYNTHETIC, Scene, synthetic_scene
@@ -16,7 +25,7 @@ from jaxir.errors import JaxirError, listing
 
 Split = Literal["train", "val", "trainval", "test", "all"]
 _SYNTHETIC_SIZES = {"train": 400, "val": 40, "test": 100}
-_LIST_FOLDERS = (".", "idx_427", "splits", "50_50", "img_idx")
+_LIST_FOLDERS = (".", "idx_427", "splits", "50_50", "img_idx", "ImageSets/Main")
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 200
 _log = logging.getLogger(__name__)
 
@@ -26,6 +35,7 @@ class Loadable(Protocol):
 
 
 _Item = TypeVar("_Item", bound=Loadable)
+_Part = TypeVar("_Part")
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,10 @@ class FilePair:
     name: str
     image: Path
     mask: Path | None
+
+    @property
+    def files(self) -> Sequence[Path]:
+        return [self.image, *filter(None, [self.mask])]
 
     def load(self) -> Scene:
         if self.mask is None:
@@ -44,12 +58,13 @@ class FilePair:
 @dataclass(frozen=True)
 class SyntheticPair:
     name: str
+    files: Sequence[Path] = ()
 
     def load(self) -> Scene:
         return synthetic_scene(zlib.crc32(self.name.encode()))
 
 
-Pair = FilePair | SyntheticPair
+Pair = FilePair | SyntheticPair | LabelPair | FramePair
 
 
 def mask_name(path: Path) -> str:
@@ -87,7 +102,7 @@ def open_splits(root: str) -> dict[str, list[Pair]]:
         elif "training" in folders or "test_org" in folders:
             splits = _mfirst(folders)
         else:
-            raise JaxirError(f"{root} holds neither images/ and masks/ nor MFIRST's training/")
+            splits = _boxed(Path(root), folders)
 
     if "train" not in splits and "trainval" in splits:
         held_out = set(splits.get("val", []))
@@ -101,7 +116,10 @@ def open_splits(root: str) -> dict[str, list[Pair]]:
 
 
 def open_split(root: str, split: str) -> list[Pair]:
-    splits = open_splits(root)
+    return pick_split(open_splits(root), split, root)
+
+
+def pick_split(splits: dict[str, _Part], split: str, root: object) -> _Part:
     if split not in splits:
         raise JaxirError(f"{root} has no {split} images; it has: {listing(splits) or 'none'}")
     return splits[split]
@@ -138,6 +156,41 @@ def _pair_up(images: Path, masks: Path) -> list[Pair]:
     files = list_files(masks, IMAGE_SUFFIXES)
     found = by_name(files, lambda path: path.stem if path.stem in named else mask_name(path))
     return [FilePair(name, path, found.get(name)) for name, path in named.items()]
+
+
+def _boxed(root: Path, folders: dict[str, Path]) -> dict[str, list[Pair]]:
+    """Sets with boxes for labels, whose splits may be folders above or inside images/."""
+    images, labels = (
+        next((folders[name] for name in names if name in folders), None)
+        for names in (IMAGE_FOLDERS, LABEL_FOLDERS)
+    )
+    if images and labels:
+        if inner := split_folders(images):
+            return {s: list(label_pairs(path, labels / path.name)) for s, path in inner.items()}
+        return _listed(root, list(label_pairs(images, labels)))
+    if outer := split_folders(root):
+        return {split: open_splits(str(path))["all"] for split, path in outer.items()}
+    stems = [
+        {path.stem for path in list_files(root, kind)} for kind in (IMAGE_SUFFIXES, LABEL_SUFFIXES)
+    ]
+    if stems[0] & stems[1]:
+        return {"train": list(label_pairs(root, root))}
+    if (
+        not any(root.glob("*.txt"))
+        and not any(root.glob("*/*.[tc][xs][tv]"))
+        and not any(root.glob("*/gt/gt.txt"))
+    ):
+        raise JaxirError(
+            f"{root} holds neither images/ and masks/, nor box labels, nor MFIRST's training/; "
+            "docs/data.md shows the layouts"
+        )
+    return {"train": list(frame_pairs(root))}
+
+
+def split_folders(root: Path) -> dict[str, Path]:
+    names = {"train": "train", "val": "val", "valid": "val", "test": "test"}
+    folders = [p for p in list_folder(root) if p.is_dir() and p.name.lower() in names]
+    return by_name(folders, lambda path: names[path.name.lower()])
 
 
 def _listed(root: Path, pairs: list[Pair]) -> dict[str, list[Pair]]:
@@ -186,7 +239,15 @@ def _mfirst(folders: dict[str, Path]) -> dict[str, list[Pair]]:
 
 def _hold_out(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
     """Chosen by a hash of the name, so it is the same for every seed and on every machine."""
-    size = min(max(round(_HELD_OUT_SHARE * len(pairs)), 1), _MOST_HELD_OUT, len(pairs) - 1)
-    ranked = sorted(pairs, key=lambda pair: zlib.crc32(pair.name.encode(errors="replace")))
+
+    def group(pair: Pair) -> str:
+        """Frames of one video are nearly the same image, so they stay together."""
+        return pair.reel.footage.name if isinstance(pair, FramePair) else pair.name
+
+    groups = list(dict.fromkeys(map(group, pairs)))
+    size = min(max(round(_HELD_OUT_SHARE * len(groups)), 1), _MOST_HELD_OUT, len(groups) - 1)
+    ranked = sorted(groups, key=lambda name: zlib.crc32(name.encode(errors="replace")))
     held_out = set(ranked[: max(size, 0)])
-    return [p for p in pairs if p not in held_out], [p for p in pairs if p in held_out]
+    return [p for p in pairs if group(p) not in held_out], [
+        p for p in pairs if group(p) in held_out
+    ]

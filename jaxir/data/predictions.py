@@ -10,8 +10,8 @@ import numpy as np
 
 from jaxir.data.files import by_name, list_files
 from jaxir.data.images import IMAGE_SUFFIXES, fit_to_image, read_image, read_levels, read_mask
-from jaxir.data.mask_sets import FilePair, Pair, list_masks, open_splits
-from jaxir.errors import JaxirError, listing
+from jaxir.data.mask_sets import FilePair, Pair, list_masks, open_splits, pick_split
+from jaxir.errors import JaxirError
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,7 @@ def open_truth(
         split = min(candidates, key=lambda s: len({p.name for p in splits[s]} ^ set(predicted)))
         if split != "all":
             logging.getLogger(__name__).info("scoring the %s split; --split picks another", split)
-    if split not in splits:
-        raise JaxirError(f"{root} has no {split} images; it has: {listing(splits)}")
-    return [truth_of(pair) for pair in splits[split]]
+    return [truth_of(pair) for pair in pick_split(splits, split, root)]
 
 
 def _load(image: Path | None, mask: Path) -> tuple[np.ndarray | None, np.ndarray]:

@@ -15,6 +15,9 @@ from jaxir.metrics.ratios import RESAMPLES
 
 LABELS = {
     "f1": "F1",
+    "idf1": "IDF1",
+    "mota": "MOTA",
+    "hota": "HOTA",
     "iou": "IoU",
     "niou": "nIoU",
     "pooled_f1": "pooled F1",

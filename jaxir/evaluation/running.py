@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,10 @@ from jaxir.data.files import write_text
 from jaxir.data.results import speed_file
 from jaxir.data.sequences import Sequence
 from jaxir.errors import JaxirError
-from jaxir.inference.following import Follower
 from jaxir.metrics.tracking import has_area
+
+if TYPE_CHECKING:
+    from jaxir.inference.tracker import Tracker
 
 
 class Run(NamedTuple):
@@ -23,12 +25,12 @@ class Run(NamedTuple):
     """For each frame that was tracked, decoding included."""
 
 
-def run_sequence(tracker: Follower, sequence: Sequence, most_frames: int | None = None) -> Run:
+def run_sequence(tracker: "Tracker", sequence: Sequence, most_frames: int | None = None) -> Run:
     """From the first frame that has a true box."""
     truth = sequence.truth[:most_frames]
     boxes, stamps = np.full(truth.shape, np.nan), [time.perf_counter()]
     for first in np.flatnonzero(has_area(truth))[:1]:
-        frames = (frame.load() for frame in sequence.recording().frames(first, len(truth)))
+        frames = (image for _, image in sequence.recording().decoded(first, len(truth)))
         try:
             for number, result in enumerate(tracker.track(frames, truth[first]), first):
                 boxes[number] = result.box
@@ -43,7 +45,7 @@ def run_sequence(tracker: Follower, sequence: Sequence, most_frames: int | None 
 
 
 def run_sequences(
-    tracker: Follower,
+    tracker: "Tracker",
     identity: str,
     sequences: list[Sequence],
     folder: Path,

@@ -7,6 +7,7 @@ from jaxir.errors import JaxirError
 from jaxir.experiments.config_files import find_config, read_config
 from jaxir.experiments.detection import CourtNetExperiment
 from jaxir.experiments.experiment import Experiment
+from jaxir.experiments.finding import TracksExperiment
 from jaxir.experiments.pretraining import MaeExperiment
 from jaxir.experiments.tracking import UcdtExperiment
 from jaxir.settings import parse_settings
@@ -14,6 +15,7 @@ from jaxir.settings import parse_settings
 _TASKS: dict[str, type[Experiment]] = {
     "courtnet": CourtNetExperiment,
     "mae": MaeExperiment,
+    "tracks": TracksExperiment,
     "ucdt": UcdtExperiment,
 }
 

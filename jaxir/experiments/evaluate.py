@@ -9,20 +9,27 @@ from typing import Any
 
 import numpy as np
 
-from jaxir.data.mask_sets import open_splits, usable
+from jaxir.data.files import write_text
+from jaxir.data.footage import open_footage
+from jaxir.data.mask_sets import open_splits, pick_split, split_folders, usable
 from jaxir.data.predictions import truth_of
 from jaxir.data.sequences import open_sequences
-from jaxir.errors import JaxirError, listing
+from jaxir.data.track_files import format_sightings, read_sightings
+from jaxir.errors import JaxirError
 from jaxir.evaluation.boxes import read_methods, score_boxes
 from jaxir.evaluation.masks import score_masks
 from jaxir.evaluation.report import Report
 from jaxir.evaluation.running import run_sequences
+from jaxir.evaluation.tracks import score_tracks
 from jaxir.experiments.detection import CourtNetExperiment
 from jaxir.experiments.experiment import data_path
+from jaxir.experiments.finding import TracksExperiment
 from jaxir.experiments.tracking import UcdtExperiment
 from jaxir.inference.detector import Detector
+from jaxir.inference.multi_tracker import MultiTracker
 from jaxir.inference.tracker import Tracker
 from jaxir.settings import flatten
+from jaxir.storage.weights import DEFAULT_MULTI_DETECTOR
 
 Progress = Callable[[list[Any]], Iterable[Any]]
 
@@ -44,10 +51,9 @@ def evaluate_detector(
             "add --split all", root,
         )  # fmt: skip
     split = split or ("test" if "test" in splits else "val")
-    if split not in splits:
-        raise JaxirError(f"{root} has no {split} images; --split takes: {listing(splits)}")
+    pairs = usable(pick_split(splits, split, root), experiment.data.skip_bad)
     detector = Detector.load(weights, black_hot=experiment.data.black_hot)
-    items = [truth_of(pair) for pair in usable(splits[split], experiment.data.skip_bad)]
+    items = [truth_of(pair) for pair in pairs]
     methods = {_label(weights): lambda _, image: detector.probability(image)}
     return score_masks(methods, progress(items), out, f"{root} ({split})", paper_scoring)
 
@@ -59,7 +65,9 @@ def evaluate_tracker(
     """On all of `data.val`, with the weights' own settings except those that the config names."""
     root = data_path("data.val", experiment.data.val)
     sequences = open_sequences(root)
-    named = experiment.model.model_dump(exclude_unset=True, include={"window", "tracking"})
+    named = experiment.model.model_dump(
+        exclude_unset=True, include={"window", "tracking", "pursuit"}
+    )
     tracker = Tracker.load(weights, named)
     digest = hashlib.sha256(json.dumps(tracker.config.model_dump()).encode())
     for array in flatten(tracker.params).values():
@@ -67,3 +75,23 @@ def evaluate_tracker(
     run_sequences(tracker, digest.hexdigest(), sequences, out / "results", progress)
     results = read_methods({_label(weights): out / "results"}, sequences)
     return score_boxes(results, sequences, out, root, benchmark)
+
+
+def evaluate_tracks(
+    experiment: TracksExperiment, weights: str | None, out: Path, split: str | None = None,
+    progress: Progress = iter,
+) -> Report:  # fmt: skip
+    root = Path(data_path("data.root", experiment.data.root))
+    if splits := split_folders(root):
+        root = pick_split(splits, split or ("test" if "test" in splits else "val"), root)
+    elif split:
+        raise JaxirError(f"{root} has no train, val or test folder; leave out --split")
+    footage, weights = open_footage(root), weights or DEFAULT_MULTI_DETECTOR
+    settings, black_hot = experiment.model.model_dump(), experiment.data.black_hot
+    finder = MultiTracker.load(weights, experiment.tracker, settings, black_hot=black_hot)
+    for item in progress(footage):
+        tracks = enumerate(finder.track(image for _, image in item.recording().decoded()))
+        rows = (format_sightings(number, t.ids, t.boxes, t.scores) for number, t in tracks)
+        write_text(out / "results" / f"{item.name}.txt", "".join(rows))
+    results = [read_sightings(out / "results" / f"{item.name}.txt") for item in footage]
+    return score_tracks({_label(weights): results}, footage, out, str(root), experiment.iou)

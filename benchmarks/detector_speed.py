@@ -1,0 +1,66 @@
+"""A shipped detector beside the paper-size PyTorch baseline, and its memory on a huge image."""
+
+import resource
+from argparse import ArgumentParser
+from functools import partial
+
+import numpy as np
+
+from benchmarks.timing import describe_machine, race, show_ratio
+from jaxir.data.mask_sets import open_split
+from jaxir.data.synthetic import SYNTHETIC, synthetic_scene
+from jaxir.imaging.pixels import resize
+from jaxir.inference.detector import Detector
+
+IMAGES = 16
+
+
+def speed(weights: str | None, root: str, rounds: int) -> None:
+    import torch
+
+    from benchmarks.torch_courtnet import CourtNet
+
+    detector, baseline = Detector.load(weights), CourtNet().eval()
+    scenes = [pair.load().image for pair in open_split(root, "val")[:IMAGES]]
+
+    def each(images: list[np.ndarray]) -> None:
+        for image in images:
+            detector(image)
+
+    entrants = {
+        "PyTorch at paper size, 1 image": partial(
+            torch.no_grad()(baseline), torch.zeros(1, 1, 224, 224)
+        )
+    }
+    for height, width in ((256, 256), (512, 640), (1080, 1920)):
+        images = [resize(scene, (height, width)) for scene in scenes]
+        entrants[f"jaxir, {IMAGES} images of {width}x{height}"] = partial(each, images)
+    theirs, small, medium, _ = race(entrants, rounds).values()
+    show_ratio("speed over PyTorch at 256x256", theirs / (small / IMAGES))
+    show_ratio("time at 640x512 over 256x256", medium / small)
+
+
+def memory(weights: str | None) -> None:
+    found = Detector.load(weights)(np.tile(synthetic_scene(0, (1000, 1000), 3).image, (8, 8)))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"8000x8000: {len(found)} targets found where there are 192, at a peak of {peak:.2f} GB")
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["speed", "memory"])
+    parser.add_argument("--weights")
+    parser.add_argument(
+        "--data", default=SYNTHETIC, help="a data set, whose val images are resized"
+    )
+    parser.add_argument("--rounds", type=int, default=7)
+    arguments = parser.parse_args()
+    if arguments.part == "speed":
+        speed(arguments.weights, arguments.data, arguments.rounds)
+    else:
+        memory(arguments.weights)
+    print(describe_machine())
+
+
+if __name__ == "__main__":
+    main()

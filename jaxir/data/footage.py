@@ -1,0 +1,85 @@
+"""Labelled video with any number of targets."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxir.data.files import list_folder
+from jaxir.data.frames import Recording, find_recordings, open_recording
+from jaxir.data.sequences import Sequence, open_sequences
+from jaxir.data.track_files import Sightings, read_sightings
+from jaxir.errors import JaxirError
+from jaxir.metrics.tracking import has_area
+
+_TRUTH_FILES = ("gt/gt.txt", "gt.txt", "boxes.csv")
+
+
+@dataclass(frozen=True)
+class Footage:
+    name: str
+    truth: Sightings
+    recording: Callable[[], Recording]
+
+
+class Still(NamedTuple):
+    name: str
+    image: np.ndarray
+    boxes: np.ndarray
+
+
+def open_footage(root: Path) -> list[Footage]:
+    """MOTChallenge folders, folders with a `boxes.csv`, or single-target sequences."""
+    folders = [root, *filter(Path.is_dir, list_folder(root))] if root.is_dir() else []
+    found = {
+        folder: Footage(
+            folder.resolve().name,
+            read_sightings(folder / name, truth=True),
+            partial(open_recording, folder),
+        )
+        for folder in folders
+        for name in _TRUTH_FILES[::-1]
+        if (folder / name).is_file()
+    }
+    if root in found:
+        return [found[root]]
+    return list(found.values()) or list(map(_of_sequence, open_sequences(root)))
+
+
+def _of_sequence(sequence: Sequence) -> Footage:
+    frames = np.flatnonzero(has_area(sequence.truth))
+    truth = Sightings(frames, np.ones_like(frames), sequence.truth[frames])
+    return Footage(sequence.name, truth, sequence.recording)
+
+
+def unlabelled_footage(root: Path) -> list[Footage]:
+    if not (recordings := find_recordings(root)):
+        raise JaxirError(f"{root} holds no images or video")
+    nothing = Sightings(np.zeros(0, int), None, np.zeros((0, 4)))
+    return [Footage(r.name, nothing, partial(_same, r)) for r in recordings]
+
+
+def _same(recording: Recording) -> Recording:
+    return recording
+
+
+def stills(footage: list[Footage], each: int) -> list[Still]:
+    """So many evenly spread frames of each recording."""
+
+    def read(item: Footage) -> list[Still]:
+        recording, truth = item.recording(), item.truth
+        if (last := truth.frames.max(initial=0)) >= (count := recording.count()):
+            raise JaxirError(f"{item.name} has {count} frames, but a box in frame {last + 1}")
+        wanted = set(np.linspace(0, count - 1, each).round().astype(int).tolist())
+        return [
+            Still(f"{item.name}_{f.number:06d}", f.load(), truth.boxes[truth.frames == f.number])
+            for f in recording.frames()
+            if f.number in wanted
+        ]
+
+    with ThreadPoolExecutor(4) as pool:
+        return [still for part in pool.map(read, footage) for still in part]

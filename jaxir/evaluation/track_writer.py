@@ -1,0 +1,67 @@
+"""What `jaxir track` writes. Interrupted, each file is whole up to the last frame."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from jaxir.data.ahead import behind
+from jaxir.data.box_files import format_box
+from jaxir.data.files import csv_rows
+from jaxir.data.frames import Frame
+from jaxir.data.track_files import format_sightings
+from jaxir.data.video import video_writer
+from jaxir.imaging.drawing import FOUND, LOST, Trails, draw_boxes
+
+if TYPE_CHECKING:
+    from jaxir.inference.multi_tracker import Tracks
+
+
+class Marks(NamedTuple):
+    """One frame's targets, a row for each."""
+
+    ids: np.ndarray
+    boxes: np.ndarray
+    scores: np.ndarray
+    lost: np.ndarray
+
+    @classmethod
+    def of(cls, tracks: "Tracks") -> Self:
+        return cls(tracks.ids, tracks.boxes, tracks.scores, np.zeros(len(tracks), bool))
+
+
+def output_paths(folder: Path, name: str, video: bool) -> list[Path]:
+    return [folder / f"{name}.{kind}" for kind in ("csv", "txt", "mp4")[: 2 + video]]
+
+
+@contextmanager
+def track_writer(
+    paths: Sequence[Path], rate: Fraction, given_boxes: int
+) -> Iterator[Callable[[Frame, np.ndarray, Marks], None]]:
+    """One given box has no identity, and only given boxes can be lost."""
+    single, trails = given_boxes == 1, Trails()
+    columns = ["frame", "time", *["id"] * (not single), "x", "y", "w", "h", "score"]
+    with ExitStack() as files:
+        write_row = files.enter_context(csv_rows(paths[0], columns + ["lost"] * bool(given_boxes)))
+        text = files.enter_context(paths[1].open("w"))
+        add_picture = files.enter_context(video_writer(paths[2], rate)) if paths[2:] else None
+
+        def write(frame: Frame, image: np.ndarray, marks: Marks) -> None:
+            for identity, box, score, lost in zip(*(part.tolist() for part in marks), strict=True):
+                row = [frame.number, round(frame.time, 4), *[identity] * (not single)]
+                row += [*(round(value, 3) for value in box), round(score, 4)]
+                write_row(row + [int(lost)] * bool(given_boxes))
+            seen = [part[~marks.lost] for part in marks[:3]]
+            text.write(
+                format_box(marks.boxes[0]) if single else format_sightings(frame.number, *seen)
+            )
+            if add_picture and single:
+                add_picture(draw_boxes(image, marks.boxes, LOST if marks.lost[0] else FOUND))
+            elif add_picture:
+                add_picture(trails.draw(image, seen[0], seen[1]))
+
+        # On its own thread, a frame's writing is also out of an interrupt's reach.
+        yield files.enter_context(behind(write))
