@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from jaxir.errors import JaxirError
 
 if TYPE_CHECKING:
+    from jaxir.api import evaluate, sweep, train
     from jaxir.inference.detection import Detection
     from jaxir.inference.detector import Detector
     from jaxir.inference.following import TrackResult
@@ -23,6 +24,9 @@ __all__ = [
     "TrackResult",
     "Tracker",
     "Tracks",
+    "evaluate",
+    "sweep",
+    "train",
 ]
 
 # Imported on first use, so that commands which need no JAX do not load it.
@@ -33,6 +37,9 @@ _HOMES = {
     "Tracks": "jaxir.inference.multi_tracker",
     "TrackResult": "jaxir.inference.following",
     "Tracker": "jaxir.inference.tracker",
+    "evaluate": "jaxir.api",
+    "sweep": "jaxir.api",
+    "train": "jaxir.api",
 }
 
 

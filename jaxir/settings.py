@@ -42,17 +42,25 @@ def merge(base: Any, changes: Any) -> Any:
     return base | {key: merge(base.get(key), value) for key, value in changes.items()}
 
 
+def _is_quoted(fault: Mapping[str, Any]) -> bool:
+    """Our own errors name the value themselves."""
+    cause = fault.get("ctx", {}).get("error")
+    return isinstance(fault["input"], str) and not isinstance(cause, JaxirError)
+
+
 _Parsed = TypeVar("_Parsed", bound=Settings)
 
 
-def parse_settings(kind: type[_Parsed], values: Mapping[str, Any], source: object) -> _Parsed:
+def parse_settings(
+    kind: type[_Parsed], values: Mapping[str, Any], source: object, context: Any = None
+) -> _Parsed:
     try:
-        return kind.model_validate(values)
+        return kind.model_validate(values, context=context)
     except ValidationError as error:
         faults = [
             f"{'.'.join(map(str, fault['loc'])) or 'top level'}: "
             + fault["msg"].removeprefix("Value error, ")
-            + (f", not '{fault['input']}'" if isinstance(fault["input"], str) else "")
+            + (f", not '{fault['input']}'" if _is_quoted(fault) else "")
             for fault in error.errors()
         ]
         raise JaxirError(f"{source}: {'; '.join(faults)}") from error

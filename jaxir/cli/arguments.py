@@ -52,6 +52,42 @@ def _add_evaluate(parser: ArgumentParser) -> None:
     _add_out(parser, "evaluate")
 
 
+def _add_sweep(parser: ArgumentParser) -> None:
+    _add_config(parser)
+    parser.add_argument(
+        "--variant", nargs="+", action="append", default=[], metavar=("NAME", "key=value"),
+        help="one row of the table, and its own changes; repeat it",
+    )  # fmt: skip
+    parser.add_argument(
+        "--grid", action="append", default=[], metavar="key=a,b,c",
+        help="one row for each value; several grids and the variants are crossed",
+    )  # fmt: skip
+    parser.add_argument("--seeds", type=int, default=3, help="runs of each row (default: 3)")
+    parser.add_argument(
+        "--split", choices=["val", "test"], default="val", help="what is scored (default: val)"
+    )
+    _add_out(parser, "sweep")
+
+
+def _add_export(parser: ArgumentParser) -> None:
+    parser.add_argument("--weights", help=f"the detector: {_WEIGHTS} (default: courtnet)")
+    parser.add_argument("--tracker", help=f"{_WEIGHTS} (default: ucdt)")
+    parser.add_argument(
+        "--size", default="640x512", metavar="WxH", help="of the frames (default: %(default)s)"
+    )
+    parser.add_argument("--dtype", choices=["uint8", "uint16", "float32"], default="uint8")
+    parser.add_argument("--rgb", action="store_true", help="frames have three channels")
+    _add_black_hot(parser)
+    _add_out(parser, "export")
+
+
+def _add_import(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--import", dest="imports", action="append", default=[], metavar="MODULE",
+        help="a Python module that defines a Flax module of your own, which the weights need",
+    )  # fmt: skip
+
+
 def _add_detect(parser: ArgumentParser) -> None:
     parser.add_argument(
         "sources", nargs="+", type=Path, metavar="SOURCE", help="image, folder or video"
@@ -135,12 +171,15 @@ _COMMANDS = {
     "demo": (_add_demo, "find and follow the targets in a synthetic video"),
     "train": (_add_config, "train a model; run it again to resume"),
     "evaluate": (_add_evaluate, "score a model on a data set"),
+    "sweep": (_add_sweep, "train and score variants of a config, over several seeds"),
     "detect": (_add_detect, "find small targets in images or video"),
     "track": (_add_track, "follow given targets through a video, or find them all"),
     "score": (_add_score, "score any method's saved results"),
     "explain": (_add_explain, "show how CourtNet reaches a verdict"),
     "convert": (_add_convert, "import other people's weights"),
+    "export": (_add_export, "write the detector and the tracker for use without jaxir"),
 }
+_LOAD_WEIGHTS = ("evaluate", "detect", "track", "explain", "export")
 
 
 def parse_arguments(argv: Sequence[str]) -> Namespace:
@@ -149,7 +188,9 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (add_arguments, summary) in _COMMANDS.items():
-        add_arguments(commands.add_parser(name, help=summary, description=summary))
+        add_arguments(command := commands.add_parser(name, help=summary, description=summary))
+        if name in _LOAD_WEIGHTS:
+            _add_import(command)
 
     words = list(argv)
     while "--box" in words[:-1]:  # argparse would take `--box -5,2,...` for two options

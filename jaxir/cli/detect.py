@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxir.cli.terminal import notes, with_progress
 from jaxir.data.ahead import ahead, behind
 from jaxir.data.files import csv_rows, list_files
 from jaxir.data.frames import MEDIA_SUFFIXES, Recording, is_still, open_recording
@@ -21,6 +20,7 @@ from jaxir.errors import JaxirError
 from jaxir.imaging.drawing import draw_boxes
 from jaxir.inference.detection import Detection, Finder
 from jaxir.storage.weights import DEFAULT_DETECTOR
+from jaxir.terminal import notes, with_progress
 
 _COLUMNS = ["source", "frame", "x", "y", "w", "h", "center_x", "center_y", "score"]
 _FOLDERS = ("masks", "overlays", "probability")

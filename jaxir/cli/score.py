@@ -4,13 +4,13 @@ from argparse import Namespace
 from functools import partial
 
 from jaxir.cli.tables import print_report
-from jaxir.cli.terminal import with_progress
 from jaxir.data.footage import open_footage
 from jaxir.data.sequences import open_sequences
 from jaxir.evaluation.boxes import read_methods, score_boxes, write_for_toolkit
 from jaxir.evaluation.comparison import name_methods
 from jaxir.evaluation.masks import score_saved_masks
 from jaxir.evaluation.tracks import read_results, score_tracks
+from jaxir.terminal import with_progress
 
 
 def run(arguments: Namespace) -> None:

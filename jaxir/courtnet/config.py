@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from jaxir.imaging.views import ViewConfig
+from jaxir.numerics.own_code import OwnModule
 from jaxir.settings import Settings
 
 
@@ -25,6 +26,11 @@ class NetworkConfig(Settings):
     """Width of a hidden layer before the pixels; 0 is the paper's linear head."""
     pixel_gain: bool = False
     """The head also gives each patch a gain for its own pixels: a threshold that adapts."""
+    coarse_module: OwnModule | None = None
+    fine_module: OwnModule | None = None
+    """In place of either attention: (batch, tokens, width) to the same shape."""
+    module: OwnModule | None = None
+    """In place of the whole network: (batch, side, side, planes) to (batch, size, size) logits."""
 
     @model_validator(mode="after")
     def _heads_divide(self) -> Self:

@@ -8,12 +8,13 @@ import jax
 import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Float, PRNGKeyArray
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from jaxir.courtnet.jury import log_odds
 from jaxir.courtnet.losses import adaptive_balance_loss, jury_loss, persuasion_loss, soft_rates
 from jaxir.courtnet.model import CourtNet
 from jaxir.numerics.objective import Outcome, Tree, Variables
+from jaxir.numerics.own_code import OwnFunction
 from jaxir.settings import Settings
 
 
@@ -29,6 +30,8 @@ class CourtLossConfig(Settings):
     """In a trial: weight of the defendant's 1 - F1."""
     jury_multiple: PositiveInt = 1
     """In a trial: the two networks take every nth example, and the cheaper jury takes all."""
+    terms: dict[str, OwnFunction] = Field(default={})
+    """Each takes a network's (batch, size, size) logits and the truth, and adds to its loss."""
 
 
 def balance_losses(
@@ -37,6 +40,14 @@ def balance_losses(
     return jax.vmap(lambda *pair: adaptive_balance_loss(*soft_rates(*pair), gamma=gamma))(
         masks, truth
     )
+
+
+def own_terms(config: CourtLossConfig, claims: list[tuple[Array, Array]]) -> dict[str, Array]:
+    """Each term, summed over the networks' logits and truths."""
+    return {
+        f"terms.{name}": jnp.stack([jnp.mean(term(*claim)) for claim in claims]).sum()
+        for name, term in config.terms.items()
+    }
 
 
 class _Hearing(NamedTuple):
@@ -90,7 +101,7 @@ def court_objective(
         entropy = optax.sigmoid_binary_cross_entropy(arguments.logits, truth)
         losses += config.pixel_weight * entropy.mean(axis=(1, 2, 3))
 
-    metrics: dict[str, Array] = {}
+    metrics = own_terms(config, [(logits, truth) for logits in arguments.logits])
     updated: Variables = {}
     if model.config.has_jury:
 

@@ -10,6 +10,7 @@ from jaxtyping import Array, Float, Int
 from jaxir.courtnet.attention import CoarseAttention, FineAttention
 from jaxir.courtnet.config import CourtNetConfig, NetworkConfig
 from jaxir.courtnet.layers import Linear, Mlp, gelu, neighbourhoods
+from jaxir.numerics.own_code import run_own
 from jaxir.numerics.precision import Precision
 
 # Targets are rare, so a new network starts by predicting almost none.
@@ -49,8 +50,7 @@ class Block(nn.Module):
         self, x: Float[Array, "batch tokens width"], visible: Int[Array, "batch kept"] | None = None
     ) -> Float[Array, "batch tokens new_width"]:
         config, width = self.config, x.shape[-1]
-        coarse = CoarseAttention(config.heads, self.precision, name="coarse")
-        attended = x + coarse(nn.LayerNorm(name="coarse_norm")(x))
+        attended = x + self._coarse(nn.LayerNorm(name="coarse_norm")(x))
 
         features = config.growth if config.dense_connection else width
         mlp = Mlp(config.mlp_ratio * width, features, self.precision, name="mlp")
@@ -64,8 +64,17 @@ class Block(nn.Module):
             y += mlp(nn.LayerNorm(name="fine_mlp_norm")(y))
         return jnp.concatenate([x, y], axis=-1) if config.dense_connection else y
 
+    def _coarse(self, tokens: Array) -> Array:
+        if own := self.config.coarse_module:
+            return run_own(own, "coarse", tokens, tokens.shape)
+        return CoarseAttention(self.config.heads, self.precision, name="coarse")(tokens)
+
     def _fine(self, tokens: Array, visible: Array | None) -> Array:
-        fine = FineAttention(self.config.fine_heads, self.precision, name="fine")
+        def fine(patches: Array) -> Array:
+            if own := self.config.fine_module:
+                return run_own(own, "fine", patches, patches.shape)
+            return FineAttention(self.config.fine_heads, self.precision, name="fine")(patches)
+
         class_token, patches = jnp.split(tokens, [int(self.config.class_token)], axis=1)
         if visible is None:
             patches = fine(patches)
@@ -121,12 +130,15 @@ class Segmenter(nn.Module):
         self, views: Float[Array, "batch side side *planes"]
     ) -> Float[Array, "batch size size"]:
         patch, inner = self.court.patch, self.court.view.inner
+        planes, size = views.reshape(*views.shape[:3], -1), self.court.view.size
+        if own := self.config.module:
+            return run_own(own, "own", planes, (len(views), size, size))
         x = Encoder(self.court, self.config, self.precision, name="encoder")(views)
         if self.config.head_hidden:
             x = gelu(Linear(self.config.head_hidden, self.precision, name="head_hidden")(x))
         logits = Linear(patch**2, self.precision, _INITIAL_LOGIT, name="head")(x)
         if self.config.pixel_gain:
-            first = views.reshape(*views.shape[:3], -1)[:, inner, inner, 0]
+            first = planes[:, inner, inner, 0]
             gain = Linear(1, self.precision, 1.0, name="gain")(x)
             logits += _GAIN_SCALE * gain * to_patches(first, patch).reshape(logits.shape)
         return rearrange(logits, "b (r c) (y x) -> b (r y) (c x)", r=self.court.grid, y=patch)

@@ -19,6 +19,9 @@ from jaxir.numerics.precision import Precision
 _SPREAD = 3.0
 # What 8-bit images reach. Past these, a furnace in view would make every target look faint.
 _WIDEST_RANGE, _MOST_OUTSHONE = 255.0, 15.0
+APPEAL_MARGIN = 1.5
+"""Log odds below the bar from which a second hearing could still convict."""
+UPSIDE_DOWN = 3
 
 
 class Ruling(NamedTuple):
@@ -29,6 +32,16 @@ class Ruling(NamedTuple):
     weights: Any
     log_odds: Any
     """That the accused is a target: the mean of the jury's and the defendant's."""
+
+
+def after_appeal(first: Ruling, second: Ruling) -> Ruling:
+    """The mean of a ruling and of one on the same evidence turned `UPSIDE_DOWN`."""
+    rims = [(0, 0), (0, 0), (1, 0), (1, 0)]
+    upright = second.claims.__array_namespace__().pad(
+        second.claims[..., :0:-1, :0:-1], rims, "edge"
+    )
+    pairs = zip(first, second._replace(claims=upright), strict=True)
+    return Ruling(*((one + other) / 2 for one, other in pairs))
 
 
 def sentence(ruling: Ruling, doubt: float, outline_at: float) -> Any:

@@ -10,7 +10,7 @@ from jax.lax import stop_gradient
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from jaxir.courtnet.losses import jury_loss, overlap, persuasion_loss
-from jaxir.courtnet.objective import CourtLossConfig, balance_losses
+from jaxir.courtnet.objective import CourtLossConfig, balance_losses, own_terms
 from jaxir.courtnet.trial import Trial, core_of
 from jaxir.imaging.survey import Evidence
 from jaxir.numerics.objective import Outcome, Variables
@@ -73,5 +73,6 @@ def trial_objective(
         + config.persuasion_weight * persuasion[1],
         "jury": finding + among_guilty(jury_loss(confidence, fits == fits.max(axis=0))).mean(),
     }
+    metrics |= own_terms(config, [(accusing, batch["tile_truth"]), (plea, truth)])
     shown = {"outline_f1": among_guilty(fits[1]), "finding": finding}
     return Outcome(jnp.stack(list(metrics.values())).sum(), metrics | shown, {})

@@ -41,6 +41,10 @@ def open_corpus(root: str, color: bool, gap: int) -> dict[Recording, int]:
         recordings = [moving_scene(seed, color=color).recording for seed in range(8)]
     else:
         recordings = find_recordings(Path(root))
+    return long_enough(recordings, gap, root)
+
+
+def long_enough(recordings: Sequence[Recording], gap: int, root: str) -> dict[Recording, int]:
     lengths = {recording: recording.count() for recording in recordings}
     if not (corpus := {r: length for r, length in lengths.items() if length > 2 * gap}):
         raise JaxirError(f"{root} holds no video or folder of at least {2 * gap + 1} frames")

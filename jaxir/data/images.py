@@ -73,16 +73,23 @@ def encode_png(image: np.ndarray) -> bytes:
     return cv2.imencode(".png", from_opencv(as_image(image)))[1].tobytes()
 
 
+def _one_plane(image: np.ndarray) -> np.ndarray:
+    return image if image.ndim == 2 else np.maximum.reduce(list(np.moveaxis(image, -1, 0)))
+
+
 def read_levels(path: Path) -> np.ndarray:
     """A mask or probability file as one plane, whatever colour it was drawn in."""
-    levels = read_image(path)
-    return levels if levels.ndim == 2 else np.maximum.reduce(list(np.moveaxis(levels, -1, 0)))
+    return _one_plane(read_image(path))
+
+
+def to_mask(image: np.ndarray) -> np.ndarray:
+    """Cut at half its maximum, which suits 0/1, 0/255, colour and grey-edged masks alike."""
+    levels = _one_plane(image)
+    return levels > np.nanmax(levels) / 2
 
 
 def read_mask(path: Path) -> np.ndarray:
-    """Cut at half its maximum, which suits 0/1, 0/255, colour and grey-edged masks alike."""
-    levels = read_levels(path)
-    return levels > np.nanmax(levels) / 2
+    return to_mask(read_image(path))
 
 
 def fit_to_image(mask: np.ndarray, shape: tuple[int, ...], path: Path | str) -> np.ndarray:

@@ -20,6 +20,7 @@ from jaxir.data.box_sets import (
 )
 from jaxir.data.files import by_name, list_files, list_folder, read_text
 from jaxir.data.images import IMAGE_SUFFIXES, fit_to_image, read_image, read_mask
+from jaxir.data.provided import ProvidedPair, Provider, provide
 from jaxir.data.synthetic import SYNTHETIC, Scene, synthetic_scene
 from jaxir.errors import JaxirError, listing
 
@@ -64,7 +65,7 @@ class SyntheticPair:
         return synthetic_scene(zlib.crc32(self.name.encode()))
 
 
-Pair = FilePair | SyntheticPair | LabelPair | FramePair
+Pair = FilePair | SyntheticPair | LabelPair | FramePair | ProvidedPair
 
 
 def mask_name(path: Path) -> str:
@@ -103,7 +104,19 @@ def open_splits(root: str) -> dict[str, list[Pair]]:
             splits = _mfirst(folders)
         else:
             splits = _boxed(Path(root), folders)
+    return _completed(splits)
 
+
+def provided_splits(provider: Provider) -> dict[str, list[Pair]]:
+    return _completed(
+        {
+            split: [ProvidedPair(f"{split}_{index}", items, index) for index in range(len(items))]
+            for split, items in provide(provider, ("train", "val", "test")).items()
+        }
+    )
+
+
+def _completed(splits: dict[str, list[Pair]]) -> dict[str, list[Pair]]:
     if "train" not in splits and "trainval" in splits:
         held_out = set(splits.get("val", []))
         splits["train"] = [pair for pair in splits["trainval"] if pair not in held_out]

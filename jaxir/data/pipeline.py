@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import grain
+import jax
 import numpy as np
 
 Sampler = Callable[[int, np.random.Generator], Any]
@@ -11,9 +12,10 @@ Sampler = Callable[[int, np.random.Generator], Any]
 
 
 def batches(sampler: Sampler, items: int, size: int, seed: int, start: int = 0) -> Iterator[Any]:
-    """Endless batches from number `start` on, reshuffled each epoch and made ahead of the step."""
-    dataset = grain.MapDataset.range(items).seed(seed).shuffle().repeat()
-    dataset = dataset.random_map(sampler).batch(size)[start:]
+    """This host's share of endless batches from number `start` on, reshuffled each epoch."""
+    examples = grain.MapDataset.range(items).seed(seed).shuffle().repeat().random_map(sampler)
+    hosts, share = jax.process_count(), size // jax.process_count()
+    shares = examples.batch(share)[jax.process_index() :: hosts]
     # More threads would only take turns with the step for the GIL and the cores.
     options = grain.ReadOptions(num_threads=1, prefetch_buffer_size=4)
-    return iter(dataset.to_iter_dataset(options))
+    return iter(shares[start:].to_iter_dataset(options))

@@ -58,13 +58,7 @@ def read_attributes(path: Path) -> frozenset[str]:
 
 def open_sequences(root: str | Path) -> list[Sequence]:
     if root == SYNTHETIC:
-        scenes = [moving_scene(seed) for seed in range(1000, 1004)]
-        return [
-            Sequence(
-                scene.recording.name, scene.boxes, frozenset(), partial(_same, scene.recording)
-            )
-            for scene in scenes
-        ]
+        return [_synthetic(seed) for seed in range(1000, 1004)]
     found = list(_find(Path(root)))
     if not found:
         raise JaxirError(f"{root} holds no box files; docs/data.md shows the layouts")
@@ -80,8 +74,9 @@ def open_sequences(root: str | Path) -> list[Sequence]:
     return sequences
 
 
-def _same(recording: Recording) -> Recording:
-    return recording
+def _synthetic(seed: int) -> Sequence:
+    scene = moving_scene(seed)
+    return Sequence(scene.recording.name, scene.boxes, frozenset(), lambda: scene.recording)
 
 
 def _find(root: Path) -> Iterator[tuple[str, Path, Path]]:

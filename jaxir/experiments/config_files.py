@@ -1,6 +1,7 @@
 """YAML files and key=value overrides, merged into one mapping."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
@@ -40,19 +41,32 @@ def find_config(name: str | Path, beside: Path = Path()) -> Path:
     if Path(name).parent in (Path(), Path("configs")) and Path(name).stem in packaged:
         return packaged[Path(name).stem]
     raise JaxirError(
-        f"there is no config '{name}'; give a path, or one of: {listing(packaged, 30)}"
+        f"there is no config '{name}'; give a path, or one of: {listing(packaged, 40)}"
     )
 
 
-def read_config(path: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
-    values = _with_bases(path, ())
-    for override in overrides:
+Overrides = Mapping[str, Any] | Sequence[str]
+"""Values by dotted key, or `key=value` words."""
+
+
+def by_key(overrides: Overrides) -> list[tuple[str, Any]]:
+    if isinstance(overrides, Mapping):
+        return [(k, fspath(v) if isinstance(v, PathLike) else v) for k, v in overrides.items()]
+    pairs = []
+    for override in overrides.split() if isinstance(overrides, str) else overrides:
         key, equals, text = override.partition("=")
         if not (key and equals):
             raise JaxirError(
                 f"'{override}' is not an override; write key=value, as in train.steps=100"
             )
-        value = _parse(text, override) if text.startswith(("[", "{")) or text == "null" else text
+        is_yaml = text.startswith(("[", "{")) or text == "null"
+        pairs.append((key, _parse(text, override) if is_yaml else text))
+    return pairs
+
+
+def read_config(path: Path, *layers: Overrides) -> dict[str, Any]:
+    values = _with_bases(path, ())
+    for key, value in (pair for overrides in layers for pair in by_key(overrides)):
         for part in reversed(key.split(".")):
             value = {part: value}
         values = merge(values, value)

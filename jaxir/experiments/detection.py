@@ -17,8 +17,17 @@ from jaxir.courtnet.trial_objective import trial_objective
 from jaxir.data.crops import CropConfig, CropSampler
 from jaxir.data.files import fingerprint
 from jaxir.data.footage import open_footage, stills, unlabelled_footage
-from jaxir.data.mask_sets import Pair, Split, open_split, open_splits, pick_split, usable
+from jaxir.data.mask_sets import (
+    Pair,
+    Split,
+    open_split,
+    open_splits,
+    pick_split,
+    provided_splits,
+    usable,
+)
 from jaxir.data.pipeline import batches
+from jaxir.data.provided import digest
 from jaxir.data.scenery import (
     Source,
     draw_stage,
@@ -36,6 +45,7 @@ from jaxir.inference.detector import Detector
 from jaxir.metrics.detection import THRESHOLD, count, detection_ratios
 from jaxir.metrics.ratios import scores
 from jaxir.numerics.objective import Objective, Variables
+from jaxir.numerics.own_code import OwnFunction
 from jaxir.numerics.precision import resolve_precision
 from jaxir.settings import Settings
 from jaxir.storage.foreign import read_hub_model
@@ -64,6 +74,8 @@ class MoreScenes(Settings):
 
 
 class MaskData(ImageData):
+    provider: OwnFunction | None = None
+    """In place of `root`: returns `train`, and maybe `val` and `test`, as (image, mask) pairs."""
     split: Split = "train"
     """Only `train` leaves val images out; any other trains blind and keeps its last weights."""
     leave_out: tuple[str, ...] = ()
@@ -72,6 +84,13 @@ class MaskData(ImageData):
     rounds: RoundConfig = RoundConfig()
     more: dict[str, MoreScenes | None] = Field(default={})
     """These three are for a trial. `more` names other sources of scenes; null drops one."""
+
+    def open(self) -> tuple[str, dict[str, list[Pair]]]:
+        """A name for messages, and the splits."""
+        if self.provider:
+            return "data.provider", provided_splits(self.provider)
+        root = data_path("data.root", self.root)
+        return root, open_splits(root)
 
 
 class CourtNetExperiment(Experiment):
@@ -94,8 +113,7 @@ class CourtNetExperiment(Experiment):
         return self
 
     def recipe(self) -> Recipe:
-        data, root = self.data, data_path("data.root", self.data.root)
-        splits = open_splits(root)
+        data, (root, splits) = self.data, self.data.open()
         chosen = pick_split(splits, data.split, root)
         held_out = splits.get("val", []) if data.split == "train" else []
         good = set(usable(chosen + held_out, data.skip_bad))
@@ -117,7 +135,9 @@ class CourtNetExperiment(Experiment):
             objective = partial(court_objective, CourtNet(self.model, precision), self.loss)
             open_batches = partial(self._open_crops, pairs)
         return Recipe(
-            fingerprint=fingerprint(paths),
+            fingerprint=digest(p.load().image for p in pairs + held_out)
+            if data.provider
+            else fingerprint(paths),
             initialize=partial(initialize, self.model),
             warm_start=self._warm_start,
             objective=objective,

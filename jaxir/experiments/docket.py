@@ -31,6 +31,7 @@ from jaxir.inference.trial import Court
 from jaxir.numerics.objective import Variables
 from jaxir.settings import Settings
 from jaxir.storage.weights import Weights, load_weights, save_weights
+from jaxir.training.hosts import is_first_host
 
 _PIXELS_PER_SUSPECT = 8192
 _LEAST_PRIORITY = 0.05
@@ -57,9 +58,10 @@ class Docket:
         first, skipped = divmod(start, self.rounds.steps)
         for number in count(first):
             path = self.folder / f"{number}.safetensors"
-            if not skipped:
-                save_weights(path, Weights("round", {}, jax.device_get(latest())))
-            court = Court(self.model, jax.device_put(load_weights(path, "round").variables))
+            variables = load_weights(path, "round").variables if skipped else latest()
+            if not skipped and is_first_host():
+                save_weights(path, Weights("round", {}, jax.device_get(variables)))
+            court = Court(self.model, jax.device_put(jax.device_get(variables)))
             random = np.random.default_rng([self.seed, number])
             sampler = self._sampler(court, random)
             stream = batches(sampler, 1, self.batch_size, int(random.integers(2**31)), skipped)

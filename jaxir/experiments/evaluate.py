@@ -11,9 +11,8 @@ import numpy as np
 
 from jaxir.data.files import write_text
 from jaxir.data.footage import open_footage
-from jaxir.data.mask_sets import open_splits, pick_split, split_folders, usable
+from jaxir.data.mask_sets import pick_split, split_folders, usable
 from jaxir.data.predictions import truth_of
-from jaxir.data.sequences import open_sequences
 from jaxir.data.track_files import format_sightings, read_sightings
 from jaxir.errors import JaxirError
 from jaxir.evaluation.boxes import read_methods, score_boxes
@@ -22,7 +21,7 @@ from jaxir.evaluation.report import Report
 from jaxir.evaluation.running import run_sequences
 from jaxir.evaluation.tracks import score_tracks
 from jaxir.experiments.detection import CourtNetExperiment
-from jaxir.experiments.experiment import data_path
+from jaxir.experiments.experiment import Experiment, data_path
 from jaxir.experiments.finding import TracksExperiment
 from jaxir.experiments.tracking import UcdtExperiment
 from jaxir.inference.detector import Detector
@@ -38,13 +37,34 @@ def _label(weights: str) -> str:
     return Path(weights).resolve().name.removesuffix(".safetensors")
 
 
-def evaluate_detector(
-    experiment: CourtNetExperiment, weights: str, out: Path, split: str | None = None,
-    paper_scoring: bool = False, progress: Progress = iter,
+def evaluate(
+    experiment: Experiment, weights: str | None, out: Path, split: str | None = None,
+    paper_scoring: bool = False, benchmark: str | None = None, progress: Progress = iter,
+) -> Report:  # fmt: skip
+    if isinstance(experiment, TracksExperiment):
+        if benchmark or paper_scoring:
+            raise JaxirError("--benchmark and --paper-scoring are not for many targets")
+        return _evaluate_tracks(experiment, weights, out, split, progress)
+    weights = weights or experiment.workdir
+    if isinstance(experiment, CourtNetExperiment):
+        if benchmark:
+            raise JaxirError("--benchmark is for trackers")
+        return _evaluate_detector(experiment, weights, out, split, paper_scoring, progress)
+    if isinstance(experiment, UcdtExperiment):
+        if split not in (None, "val") or paper_scoring:
+            raise JaxirError(
+                "--split and --paper-scoring are for detectors; data.val=DIR picks sequences"
+            )
+        return _evaluate_tracker(experiment, weights, out, benchmark, progress)
+    raise JaxirError("pre-training has no score; train a detector from it with init_from=")
+
+
+def _evaluate_detector(
+    experiment: CourtNetExperiment, weights: str, out: Path, split: str | None,
+    paper_scoring: bool, progress: Progress,
 ) -> Report:  # fmt: skip
     """The model is the one saved with the weights; the experiment gives the data."""
-    root = data_path("data.root", experiment.data.root)
-    splits = open_splits(root)
+    root, splits = experiment.data.open()
     if split is None and "test" not in splits:
         logging.getLogger(__name__).info(
             "%s has no test list, so its val part is scored; if the model was not trained on it, "
@@ -58,18 +78,17 @@ def evaluate_detector(
     return score_masks(methods, progress(items), out, f"{root} ({split})", paper_scoring)
 
 
-def evaluate_tracker(
-    experiment: UcdtExperiment, weights: str, out: Path, benchmark: str | None = None,
-    progress: Progress = iter,
+def _evaluate_tracker(
+    experiment: UcdtExperiment, weights: str, out: Path, benchmark: str | None,
+    progress: Progress,
 ) -> Report:  # fmt: skip
     """On all of `data.val`, with the weights' own settings except those that the config names."""
-    root = data_path("data.val", experiment.data.val)
-    sequences = open_sequences(root)
+    root, sequences = experiment.data.labelled(needed=True)
     named = experiment.model.model_dump(
         exclude_unset=True, include={"window", "tracking", "pursuit"}
     )
     tracker = Tracker.load(weights, named)
-    digest = hashlib.sha256(json.dumps(tracker.config.model_dump()).encode())
+    digest = hashlib.sha256(json.dumps(tracker.config.model_dump(mode="json")).encode())
     for array in flatten(tracker.params).values():
         digest.update(np.asarray(array).tobytes())
     run_sequences(tracker, digest.hexdigest(), sequences, out / "results", progress)
@@ -77,9 +96,9 @@ def evaluate_tracker(
     return score_boxes(results, sequences, out, root, benchmark)
 
 
-def evaluate_tracks(
-    experiment: TracksExperiment, weights: str | None, out: Path, split: str | None = None,
-    progress: Progress = iter,
+def _evaluate_tracks(
+    experiment: TracksExperiment, weights: str | None, out: Path, split: str | None,
+    progress: Progress,
 ) -> Report:  # fmt: skip
     root = Path(data_path("data.root", experiment.data.root))
     if splits := split_folders(root):

@@ -62,8 +62,14 @@ class Experiment(Settings):
 
     def identity(self) -> dict[str, Any]:
         settings = flatten(self.model_dump(mode="json"))
-        fixed = {key: value for key, value in settings.items() if key not in self.free_keys}
-        return fixed | {"init_from is set": self.init_from is not None}
+        free = tuple(f"{key}." for key in self.free_keys)
+        fixed = {key: value for key, value in settings.items() if not f"{key}.".startswith(free)}
+        # These sections take any key, so one that is new may be the user's and not jaxir's.
+        own = {key.split(".")[2] for key in fixed if key.startswith(("loss.terms.", "data.more."))}
+        return fixed | {
+            "init_from is set": self.init_from is not None,
+            "loss.terms and data.more": sorted(own),
+        }
 
 
 def data_path(key: str, value: str | None) -> str:

@@ -10,11 +10,12 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from jaxir.data.clips import ClipConfig, clip_store, cut_clips, open_corpus
+from jaxir.data.clips import ClipConfig, clip_store, cut_clips, long_enough, open_corpus
 from jaxir.data.files import fingerprint
 from jaxir.data.frames import Recording
 from jaxir.data.hard_clips import ROOM, harden
 from jaxir.data.pipeline import Sampler, batches
+from jaxir.data.provided import digest, provide, provided_recording, provided_sequence
 from jaxir.data.sequences import Sequence, open_sequences
 from jaxir.errors import JaxirError
 from jaxir.evaluation.running import run_sequence
@@ -23,6 +24,7 @@ from jaxir.inference.tracker import Tracker
 from jaxir.metrics.ratios import scores
 from jaxir.metrics.tracking import frame_errors, stack_curves, tracking_ratios
 from jaxir.numerics.objective import Variables
+from jaxir.numerics.own_code import OwnFunction
 from jaxir.numerics.precision import resolve_precision
 from jaxir.settings import Settings
 from jaxir.training.loop import Batches, Validation
@@ -47,6 +49,28 @@ class VideoData(Settings):
     val_frames: int | None = Field(default=None, ge=2)
     """While training, track only so many evenly spread sequences, for so many frames."""
     clips: ClipConfig = ClipConfig()
+    provider: OwnFunction | None = None
+    """Returns any of the three in place of its folder: videos, or for `val` (video, boxes)."""
+
+    def _provided(self, part: str) -> list[tuple[str, Any]]:
+        given = provide(self.provider, ("source", "target", "val")) if self.provider else {}
+        return [(f"{part}_{index}", item) for index, item in enumerate(given.get(part, ()))]
+
+    def corpus(self, domain: str) -> dict[Recording, int]:
+        if given := self._provided(domain):
+            recordings = [provided_recording(*item) for item in given]
+            return long_enough(recordings, self.clips.gap, f"data.provider's {domain}")
+        root = data_path(f"data.{domain}", getattr(self, domain))
+        return open_corpus(root, domain == "source", self.clips.gap)
+
+    def labelled(self, needed: bool) -> tuple[str, list[Sequence]]:
+        """A name for messages, and the sequences of `val`."""
+        if given := self._provided("val"):
+            return "data.provider", [provided_sequence(*item) for item in given]
+        if not (self.val or needed):
+            return "", []
+        root = data_path("data.val", self.val)
+        return root, open_sequences(root)
 
 
 class UcdtExperiment(Experiment):
@@ -62,15 +86,8 @@ class UcdtExperiment(Experiment):
         if self.model.features is None:
             raise JaxirError("model.features=null has nothing to train; use --weights raw-dcf")
         check_batch_size(self.train.batch_size, self.train.accumulate, len(domains))
-        corpora = {
-            domain: open_corpus(
-                data_path(f"data.{domain}", getattr(data, domain)),
-                domain == "source",
-                data.clips.gap,
-            )
-            for domain in domains
-        }
-        held_out = open_sequences(data_path("data.val", data.val)) if data.val else []
+        corpora = {domain: data.corpus(domain) for domain in domains}
+        _, held_out = data.labelled(needed=False)
         if data.val_sequences and data.val_sequences < len(held_out):
             spread = np.linspace(0, len(held_out) - 1, data.val_sequences).round().astype(int)
             held_out = [held_out[index] for index in spread]
@@ -82,9 +99,11 @@ class UcdtExperiment(Experiment):
                 f"{min(shared)} is in data.val and in the training video, and frames leak even "
                 "without their labels; keep the folders apart, or set data.val=null"
             )
+        firsts = (next(r.frames()).load() for corpus in corpora.values() for r in corpus)
         precision = resolve_precision(self.train.precision)
         return Recipe(
-            fingerprint=fingerprint(trained_on + validated_on),
+            fingerprint=fingerprint(trained_on + validated_on)
+            + (digest(firsts) if data.provider else ""),
             initialize=partial(initialize, self.model),
             warm_start=self.start_from_weights,
             objective=partial(ucdt_objective, self.model, self.loss, precision),
@@ -96,6 +115,8 @@ class UcdtExperiment(Experiment):
     def _open_batches(self, corpora: dict[str, dict[Recording, int]]) -> Iterator[Batches]:
         size, share = self.model.window.size, self.train.batch_size // len(corpora)
         stored = round(ROOM * size) if self.model.pursuit else size
+
+        folder = Path(self.workdir).expanduser()
 
         def example(read: Sampler, index: int, random: np.random.Generator) -> Any:
             clip = read(index, random)
@@ -111,7 +132,7 @@ class UcdtExperiment(Experiment):
                     _log.info("cutting %s clips from %d recordings", domain, len(corpus))
                     random = np.random.default_rng([self.seed, number])
                     clips = cut_clips(corpus, self.data.clips, stored, random)
-                    store = clip_store(clips, stored, Path(self.workdir).expanduser())
+                    store = clip_store(clips, stored, folder)
                     read, count = stores.enter_context(store)
                     sampler = partial(example, read)
                     streams.append(batches(sampler, count, share, self.seed + number, start))

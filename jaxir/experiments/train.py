@@ -1,5 +1,6 @@
 """Running an experiment."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from jaxir.numerics.memory import reuse_freed_memory
 from jaxir.numerics.objective import Variables
 from jaxir.storage.weights import RUN_WEIGHTS, Weights, save_weights
 from jaxir.storage.workdir import CHECKPOINTS, check_workdir, claim_workdir
+from jaxir.training.hosts import is_first_host, join_hosts
 from jaxir.training.loop import Job, Listener, run_loop
 from jaxir.training.optimizer import make_optimizer
 from jaxir.training.sharding import check_batch_size
@@ -23,6 +25,7 @@ def train(experiment: Experiment, listener: Listener = lambda step, entry: None)
     reuse_freed_memory()
     use_compilation_cache()
     workdir, config = Path(experiment.workdir).expanduser(), experiment.train
+    join_hosts(config.hosts)
     # Whatever can be refused is refused before the workdir is touched.
     check_batch_size(config.batch_size, config.accumulate)
     recipe = experiment.recipe()
@@ -42,7 +45,8 @@ def train(experiment: Experiment, listener: Listener = lambda step, entry: None)
     optimizer = make_optimizer(experiment.optimizer, config.steps)
     step = make_step(recipe.objective, optimizer, experiment.seed)
     resolved = experiment.model_dump(mode="json")
-    with claim_workdir(workdir, identity, resolved), recipe.open_batches() as batches:
+    claim = claim_workdir(workdir, identity, resolved) if is_first_host() else nullcontext()
+    with claim, recipe.open_batches() as batches:
         job = Job(initial_state(variables, optimizer), step, batches, recipe.validate, publish)
         run_loop(job, config, workdir, listener)
     return workdir / RUN_WEIGHTS

@@ -1,5 +1,7 @@
 """Local contrast, in units of the image's own clutter."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -14,19 +16,24 @@ def centered_grey(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return grey, levels
 
 
-def clutter_unit(contrast: np.ndarray, levels: np.ndarray, counted: bool) -> float:
-    """The typical contrast. `counted` says that the levels are whole numbers."""
+def clutter_unit(contrast: Any, levels: Any, counted: bool) -> Any:
+    """The typical contrast, in NumPy or JAX. `levels` are sorted; `counted` ones are whole."""
+    xp = contrast.__array_namespace__()
     # On a smooth or noiseless scene the median is near 0, and one grey level would look huge.
-    peak = max(float(contrast.max()), -float(contrast.min()))
-    grey_step = min(float(np.diff(levels).min(initial=np.inf)), peak / 50)
-    one_count = 1.0 if counted else 1e-6 * float(np.abs(levels).max()) + 1e-30
-    clutter = float(np.median(np.abs(sample(contrast))))
-    return max(clutter, grey_step, one_count, peak / 5000)
+    peak, steps = xp.maximum(contrast.max(), -contrast.min()), xp.diff(levels)
+    grey_step = xp.minimum(steps.min(where=steps > 0, initial=np.inf), peak / 50)
+    one_count = 1.0 if counted else 1e-6 * abs(levels).max() + 1e-30
+    clutter = xp.median(abs(sample(contrast)))
+    return xp.asarray([clutter, grey_step, one_count, peak / 5000], np.float32).max()
+
+
+def local_mean(plane: np.ndarray, window: int) -> np.ndarray:
+    return cv2.blur(plane, (window, window), borderType=cv2.BORDER_REFLECT)
 
 
 def local_contrast(image: np.ndarray, window: int) -> np.ndarray:
     """Each pixel minus the mean around it. Gain, offset and bit depth cancel out."""
     contrast, levels = centered_grey(image)
-    contrast -= cv2.blur(contrast, (window, window), borderType=cv2.BORDER_REFLECT)
+    contrast -= local_mean(contrast, window)
     contrast /= clutter_unit(contrast, levels, image.dtype.kind in "ui")
     return contrast

@@ -1,5 +1,7 @@
 """Any image array, as clean grey levels."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,8 +9,10 @@ from numpy.typing import ArrayLike
 from jaxir.errors import JaxirError
 
 MAX_PIXELS = 2**28
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+LEVEL_PERCENTILES = np.array([0.1, 99.9])
 _SAMPLE_SIZE = 16_384
-_STUCK_AT = (0, 2**12 - 1, 2**14 - 1, 2**16 - 1)
+_STUCK_AT = np.array([0, 2**12 - 1, 2**14 - 1, 2**16 - 1], np.float32)
 _RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 
 
@@ -27,7 +31,7 @@ def as_image(array: ArrayLike) -> np.ndarray:
     return image * np.uint8(255) if image.dtype == bool else image
 
 
-def sample(image: np.ndarray) -> np.ndarray:
+def sample(image: Any) -> Any:
     """Evenly spread pixels: statistics of them cost the same for any image size."""
     stride = max(1, int((image.shape[0] * image.shape[1] / _SAMPLE_SIZE) ** 0.5))
     return image[::stride, ::stride]
@@ -56,20 +60,22 @@ def _fill_gaps(grey: np.ndarray) -> np.ndarray:
     return grey[~gaps][nearest - 1]
 
 
-def _mend_dead_pixels(grey: np.ndarray) -> np.ndarray:
+def is_dead(grey: Any, excess: Any, excess_around: Any, span: Any) -> Any:
     """A dead or hot pixel is far outside the scene's range, and its neighbours show no sign of it.
 
-    Optics spread even a point target over its neighbours, so that is left alone.
+    Optics spread even a point target over its neighbours, so that is left alone. Stuck pixels also
+    come in clumps and columns, at a converter's lowest or highest count.
     """
+    stuck = grey.__array_namespace__().isin(grey, _STUCK_AT)
+    return (excess > span) & ((excess_around < 0.1 * excess) | stuck)
+
+
+def _mend_dead_pixels(grey: np.ndarray) -> np.ndarray:
     median = cv2.medianBlur(grey, 3)
     span = float(median.max() - median.min())
     excess = cv2.absdiff(grey, median)
-    if excess.max() <= span:
-        return grey
-    dead = (excess > span) & (cv2.dilate(excess, _RING) < 0.1 * excess)
-    # Stuck pixels also come in clumps and columns, at a converter's lowest or highest count.
-    dead |= (excess > span) & np.isin(grey, _STUCK_AT)
-    np.copyto(grey, median, where=dead)
+    if excess.max() > span:
+        np.copyto(grey, median, where=is_dead(grey, excess, cv2.dilate(excess, _RING), span))
     return grey
 
 
@@ -81,7 +87,7 @@ def byte_levels(image: np.ndarray) -> tuple[float, float]:
     values = values[np.isfinite(values)]
     if not values.size:
         return 0.0, 255.0
-    low, high = map(float, np.percentile(values, [0.1, 99.9]))
+    low, high = map(float, np.percentile(values, LEVEL_PERCENTILES))
     return low, high if high > low else low + 255.0
 
 

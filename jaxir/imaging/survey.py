@@ -1,4 +1,7 @@
-"""An image made ready for a trial, and the evidence on each region of it."""
+"""An image made ready for a trial, and the evidence on each region of it.
+
+What reads a survey takes NumPy or JAX arrays.
+"""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +15,10 @@ POOL = 4
 """Pixels to one cell of the surroundings."""
 SURROUNDINGS = 32
 """Cells across a region's surroundings."""
-_APART = np.ones((7, 7), np.uint8)
+FLOOR_CELLS = 5
+"""Cells across the median that contrast is measured from."""
+APART = 7
+"""An accusation is the highest in a square of this side."""
 _NUDGE = np.arange(-2, 3)
 
 
@@ -56,7 +62,7 @@ def survey(image: np.ndarray, black_hot: bool = False) -> Survey:
     whole = cv2.copyMakeBorder(grey, 0, -height % POOL, 0, -width % POOL, cv2.BORDER_REPLICATE)
     means = cv2.resize(whole, None, fx=1 / POOL, fy=1 / POOL, interpolation=cv2.INTER_AREA)
     # A median, unlike a mean, does not spread a hot building over the sky beside it.
-    contrast = cv2.resize(cv2.medianBlur(means, 5), whole.shape[::-1])
+    contrast = cv2.resize(cv2.medianBlur(means, FLOOR_CELLS), whole.shape[::-1])
     np.subtract(whole, contrast, out=contrast)
     cv2.dilate(contrast, np.ones((POOL, POOL), np.uint8), whole, anchor=(0, 0))
     coarse = np.stack([means, whole[::POOL, ::POOL]], axis=-1)
@@ -80,14 +86,16 @@ def brightest_near(planes: Survey, places: np.ndarray) -> np.ndarray:
     near = squares(planes.grey, places, len(_NUDGE)).reshape(len(places), len(_NUDGE) ** 2)
     # On a flat top, the least movement wins.
     order = np.argsort(np.add.outer(_NUDGE**2, _NUDGE**2).ravel(), kind="stable")
-    down, across = np.divmod(order[near[:, order].argmax(axis=1)], len(_NUDGE))
-    moved = places + np.stack([_NUDGE[across], _NUDGE[down]], axis=1)
+    moves = np.stack(np.meshgrid(_NUDGE, _NUDGE), axis=-1).reshape(-1, 2)[order]
+    moved = places + near.__array_namespace__().asarray(moves)[near[:, order].argmax(axis=1)]
     return moved.clip(0, np.array(planes.grey.shape[::-1]) - 1)
 
 
 def accusations(planes: Survey, charge: np.ndarray, above: float) -> np.ndarray:
     """x, y of each peak of the prosecution's map, the gravest first."""
-    peaks = cv2.compare(charge, cv2.dilate(charge, _APART), cv2.CMP_GE).view(bool)
+    peaks = cv2.compare(
+        charge, cv2.dilate(charge, np.ones((APART, APART), np.uint8)), cv2.CMP_GE
+    ).view(bool)
     peaks = np.logical_and(peaks.view(np.uint8), charge > above, out=peaks)
     rows, columns = np.divmod(np.flatnonzero(peaks), charge.shape[1])
     order = np.argsort(-charge[rows, columns], kind="stable")
@@ -101,8 +109,9 @@ def gather_evidence(
 ) -> Evidence:
     close_up = squares(planes.grey, places, size + 2 * margin + 1)
     sparse = close_up[:, ::2, ::2].reshape(len(places), (close_up.shape[1] // 2 + 1) ** 2)
-    floor = np.sort(sparse)[:, sparse.shape[1] // 2, None, None]
+    xp = close_up.__array_namespace__()
+    floor = xp.sort(sparse)[:, sparse.shape[1] // 2, None, None]
     surroundings = squares(planes.coarse, (places + POOL // 2) // POOL, SURROUNDINGS)
-    surroundings[..., 0] -= floor
-    extremes = np.tile(planes.extremes, (len(places), 1))
+    surroundings = xp.stack([surroundings[..., 0] - floor, surroundings[..., 1]], axis=-1)
+    extremes = xp.tile(planes.extremes, (len(places), 1))
     return Evidence(close_up - floor, surroundings, squares(charge, places, size + 1), extremes)

@@ -45,6 +45,9 @@ def _attend(model: CourtNet | Trial, variables: Variables, view: jax.Array) -> A
 def attend(detector: Detector, image: np.ndarray) -> Attention:
     if detector.config.prosecution is None:
         raise JaxirError("these weights have no prosecution, so there is no attention to show")
+    prosecution = detector.config.prosecution
+    if prosecution.module or prosecution.coarse_module or prosecution.fine_module:
+        raise JaxirError("these weights have a module of your own, whose attention is not known")
     views = detector.views(image)
     each = [_attend(detector.model, detector.variables, view) for row in views for view in row]
     coarse, fine, masks = jax.tree.map(lambda *parts: np.stack(parts), *each)

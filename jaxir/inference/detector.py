@@ -16,6 +16,7 @@ from jaxir.inference.trial import Court
 from jaxir.numerics.cache import use_compilation_cache
 from jaxir.numerics.objective import Variables
 from jaxir.numerics.precision import Precision, resolve_precision
+from jaxir.settings import parse_settings
 from jaxir.storage.weights import DEFAULT_DETECTOR, load_weights
 
 
@@ -54,7 +55,7 @@ class Detector(Finder):
             return TopHat(black_hot)
         use_compilation_cache()
         saved = load_weights(weights or DEFAULT_DETECTOR, "courtnet")
-        config = CourtNetConfig.model_validate(saved.config)
+        config = parse_settings(CourtNetConfig, saved.config, weights)
         return cls(config, saved.variables, black_hot=black_hot, precision=precision)
 
     def probability(self, image: ImageLike) -> np.ndarray:

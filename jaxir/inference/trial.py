@@ -9,7 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from einops import rearrange
 
-from jaxir.courtnet.trial import Ruling, Trial, sentence
+from jaxir.courtnet.trial import APPEAL_MARGIN, UPSIDE_DOWN, Ruling, Trial, after_appeal, sentence
+from jaxir.errors import JaxirError
 from jaxir.imaging.survey import Evidence, Survey, accusations, gather_evidence, survey
 from jaxir.imaging.views import to_views
 from jaxir.inference.calls import in_calls
@@ -18,8 +19,7 @@ from jaxir.numerics.objective import Variables
 
 _TILES_PER_CALL, _TILES_IN_CACHE, _REGIONS_PER_CALL = 32, 8, 4
 _REGIONS_IN_MEMORY = 1024
-# Log odds below the bar from which a second hearing could still convict.
-_APPEAL_MARGIN = 1.5
+MAX_SUSPECTS = 200_000
 
 
 @cache
@@ -73,15 +73,18 @@ class Court:
         trial, planes = self.model.config.trial, survey(image, black_hot)
         assert trial
         charge = self.sweep(planes)
-        accused, doubt = (
-            accusations(planes, charge, trial.accuse_above),
-            trial.doubt_for(charge.size),
-        )
+        accused = accusations(planes, charge, trial.accuse_above)
+        if len(accused) > MAX_SUSPECTS:
+            raise JaxirError(
+                f"the image has {len(accused):,} spots that could be targets, and the limit is "
+                f"{MAX_SUSPECTS:,}; cut it into parts"
+            )
+        doubt = trial.doubt_for(charge.size)
         verdict, weights = np.zeros(charge.shape, np.float32), np.full(2, 1e-9)
         masks = {"prosecution": charge, "defendant": verdict.copy()} if each_network else {}
         for start in range(0, len(accused), _REGIONS_IN_MEMORY):
             places = accused[start : start + _REGIONS_IN_MEMORY]
-            ruling = self._rule_with_appeals(planes, charge, places, doubt - _APPEAL_MARGIN)
+            ruling = self._rule_with_appeals(planes, charge, places, doubt - APPEAL_MARGIN)
             regions = sentence(ruling, doubt, trial.outline_at)
             _lay(verdict, regions, places)
             weights += regions.max(axis=(1, 2)) @ ruling.weights
@@ -97,10 +100,10 @@ class Court:
         evidence = gather_evidence(planes, charge, places, self._region.size, self._region.margin)
         ruling = self.rule(evidence.turned(0))
         appeals = np.flatnonzero(ruling.log_odds > bar)
-        again = self.rule(Evidence(*(part[appeals] for part in evidence)).turned(3))
-        upright = np.pad(again.claims[..., :0:-1, :0:-1], [(0, 0), (0, 0), (1, 0), (1, 0)], "edge")
-        for first, second in zip(ruling, again._replace(claims=upright), strict=True):
-            first[appeals] = (first[appeals] + second) / 2
+        again = self.rule(Evidence(*(part[appeals] for part in evidence)).turned(UPSIDE_DOWN))
+        settled = after_appeal(Ruling(*(part[appeals] for part in ruling)), again)
+        for whole, part in zip(ruling, settled, strict=True):
+            whole[appeals] = part
         return ruling
 
 

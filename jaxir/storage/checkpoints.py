@@ -46,7 +46,13 @@ class Checkpoints:
     def save(self, step: int, state: Any, record: float | None) -> None:
         """`record` is the val score, if it is the best so far."""
         metrics = None if record is None else {"record": record}
-        self._store.save(step, state, force=True, metrics=metrics)
+        try:
+            self._store.save(step, state, force=True, metrics=metrics)
+        except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
+            raise JaxirError(
+                f"the checkpoint {self._folder / str(step)} could not be written; "
+                "free some disk space, and run the same command again"
+            ) from error
 
     def restore(self, like: Any) -> Any:
         """The latest state, on the devices that `like` is on."""

@@ -17,9 +17,11 @@ from jaxir.numerics.precision import Precision
 from jaxir.settings import Settings
 from jaxir.storage.checkpoints import Checkpoints
 from jaxir.storage.workdir import CHECKPOINTS, LOG
+from jaxir.training.hosts import HostsConfig, first_hosts, is_first_host
 from jaxir.training.log import Log
-from jaxir.training.sharding import DataParallel
+from jaxir.training.sharding import DataParallel, local_copy
 from jaxir.training.step import Step, TrainState
+from jaxir.training.stopping import stop_requests
 
 
 class TrainConfig(Settings):
@@ -31,6 +33,7 @@ class TrainConfig(Settings):
     log_every: PositiveInt = 50
     validate_every: PositiveInt = 500
     checkpoint_every: PositiveInt = 250
+    hosts: HostsConfig | None = None
 
 
 class Validation(NamedTuple):
@@ -40,7 +43,7 @@ class Validation(NamedTuple):
 
 
 Batches = Callable[[int, Callable[[], Variables]], Iterator[Tree]]
-"""Batches from a given step on. The function gives the variables as they are at each call."""
+"""This host's batches from a step on. The function gives the variables as they are at each call."""
 
 
 @dataclass(frozen=True)
@@ -61,14 +64,14 @@ def run_loop(job: Job, config: TrainConfig, workdir: Path, listener: Listener) -
     """Trains to `config.steps`, from the workdir's latest checkpoint if it has one."""
     devices = DataParallel(config.accumulate)
     state = devices.replicate(job.state)
-    with Checkpoints(workdir / CHECKPOINTS) as checkpoints:
+    with Checkpoints(workdir / CHECKPOINTS) as checkpoints, stop_requests() as must_stop:
         if checkpoints.latest_step is not None:
             fresh, state = state, checkpoints.restore(state)
             for array in jax.tree.leaves(fresh):
                 array.delete()  # the job would keep this second copy for the whole run
         first, best = int(state.step), checkpoints.best_score
-        log = Log(workdir / LOG, first)
-        began = time.monotonic() - log.seconds_before
+        log = Log(workdir / LOG, first) if is_first_host() else None
+        began = time.monotonic() - (log.seconds_before if log else 0)
         listener(first, None)
 
         def stop_unless_finite(values: Tree, step: int) -> None:
@@ -88,14 +91,17 @@ def run_loop(job: Job, config: TrainConfig, workdir: Path, listener: Listener) -
             return step % every == 0 or step == config.steps
 
         recent: list[dict[str, jax.Array]] = []
-        stream = job.batches(first, lambda: state.variables)
+        stream = job.batches(first, lambda: local_copy(state.variables))
         for step, batch in zip(range(first + 1, config.steps + 1), stream, strict=False):
-            state, metrics = job.step(state, devices.shard(batch))
+            parts = devices.shard(batch)
+            with jax.set_mesh(devices.mesh):
+                state, metrics = job.step(state, parts)
             # Checking one step behind leaves the device something to do meanwhile.
             stop_unless_finite(recent[-1]["loss"] if recent else [], step - 1)
             recent.append(metrics)
             validating = job.validate is not None and is_due(config.validate_every, step)
-            saving = validating or is_due(config.checkpoint_every, step)
+            stopping = must_stop(step) and step < config.steps
+            saving = stopping or validating or is_due(config.checkpoint_every, step)
             if not (saving or is_due(config.log_every, step)):
                 listener(step, None)
                 continue
@@ -105,14 +111,17 @@ def run_loop(job: Job, config: TrainConfig, workdir: Path, listener: Listener) -
             entry |= {name: float(np.mean([m[name] for m in recent])) for name in metrics}
             recent, record = [], None
             if job.validate and validating:
-                validation = job.validate(state.variables)
+                validation = job.validate(local_copy(state.variables))
                 entry["val"] = dict(validation.scores)
-                if validation.score > best:
-                    best = record = validation.score
-            log.write(entry | {"seconds": round(time.monotonic() - began, 2)})
+                if (score := first_hosts(validation.score)) > best:
+                    best = record = score
+            if log:
+                log.write(entry | {"seconds": round(time.monotonic() - began, 2)})
             if saving:
                 # Weights go first: killed in between, the run repeats these steps and both writes.
-                if record is not None or best == -math.inf:
+                if is_first_host() and (record is not None or best == -math.inf):
                     job.publish(state.variables, entry)
                 checkpoints.save(step, state, record)
             listener(step, entry)
+            if stopping:
+                raise KeyboardInterrupt(f"step {step} is saved; run it again to go on")

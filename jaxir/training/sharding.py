@@ -1,10 +1,12 @@
 """Data parallelism: every device holds the whole state and a share of each batch."""
 
 import jax
-from jax.sharding import AxisType, NamedSharding, PartitionSpec
+import numpy as np
+from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 from jaxir.errors import JaxirError
 from jaxir.numerics.objective import Tree
+from jaxir.numerics.parallel import AXIS
 
 
 def check_batch_size(batch_size: int, accumulate: int, domains: int = 1) -> None:
@@ -20,12 +22,24 @@ def check_batch_size(batch_size: int, accumulate: int, domains: int = 1) -> None
 class DataParallel:
     def __init__(self, accumulate: int = 1) -> None:
         self._accumulate = accumulate
-        self._mesh = jax.make_mesh((jax.device_count(),), ("data",), axis_types=(AxisType.Auto,))
+        in_order = sorted(jax.devices(), key=lambda device: device.process_index)
+        self.mesh = Mesh(np.array(in_order), (AXIS,), (AxisType.Auto,))
 
     def replicate(self, state: Tree) -> Tree:
-        return jax.device_put(state, NamedSharding(self._mesh, PartitionSpec()))
+        return jax.device_put(state, NamedSharding(self.mesh, PartitionSpec()))
 
     def shard(self, batch: Tree) -> Tree:
-        """Gives arrays shaped (accumulate, examples, ...), with the examples spread out."""
-        parts = jax.tree.map(lambda x: x.reshape(self._accumulate, -1, *x.shape[1:]), batch)
-        return jax.device_put(parts, NamedSharding(self._mesh, PartitionSpec(None, "data")))
+        """From this host's share, arrays shaped (accumulate, examples, ...) over all hosts."""
+        sharding = NamedSharding(self.mesh, PartitionSpec(None, AXIS))
+
+        def spread(x: np.ndarray) -> jax.Array:
+            # Parts take turns, so each holds the same examples however many hosts there are.
+            parts = x.reshape(-1, self._accumulate, *x.shape[1:]).swapaxes(0, 1)
+            return jax.make_array_from_process_local_data(sharding, parts)
+
+        return jax.tree.map(spread, batch)
+
+
+def local_copy(tree: Tree) -> Tree:
+    """Replicated arrays as arrays on one of this host's devices."""
+    return jax.tree.map(lambda x: x.addressable_data(0), tree)

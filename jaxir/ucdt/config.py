@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from jaxir.numerics.own_code import OwnModule
 from jaxir.settings import Settings
 
 
@@ -18,6 +19,8 @@ class FeatureConfig(Settings):
     """`contrast` is grey, with each window brought to mean 0 and deviation 1."""
     norm: Literal["lrn", "length"] = "lrn"
     """`length` shortens each cell's vector to less than 1, over all channels at once."""
+    module: OwnModule | None = None
+    """In place of the network: (batch, size, size, inputs) to (batch, cells, cells, channels)."""
 
 
 class WindowConfig(Settings):

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from jaxir.numerics.own_code import run_own
 from jaxir.numerics.precision import Precision
 from jaxir.ucdt.config import FeatureConfig
 from jaxir.ucdt.convolution import convolve
@@ -68,6 +69,9 @@ class FeatureNetwork(nn.Module):
     ) -> Float[Array, "batch rows columns channels"]:
         chex.assert_rank(x, 4)
         config = self.config
+        if config.module:
+            cells = (length // config.stride for length in x.shape[1:3])
+            return run_own(config.module, "own", x, (len(x), *cells, None))
         gain, contrast = config.initial_gain, config.inputs == "contrast"
         x = nn.relu(_Convolution(config.hidden, self.precision, gain, contrast, name="first")(x))
         if (stride := config.stride) > 1:

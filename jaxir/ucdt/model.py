@@ -23,7 +23,7 @@ def with_ridges(features: Tree, config: UcdtConfig) -> Variables:
 def initialize(config: UcdtConfig, key: PRNGKeyArray) -> Variables:
     if config.features is None:
         return with_ridges({}, config)
-    side, colors = config.features.stride, 3 if config.features.inputs == "rgb" else 1
+    side, colors = config.window.size, 3 if config.features.inputs == "rgb" else 1
     features = FeatureNetwork(config.features).init(key, jnp.zeros((1, side, side, colors)))
     return with_ridges(features["params"], config)
 

@@ -5,16 +5,18 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 from einops import rearrange
-from jaxtyping import PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 from pydantic import Field, NonNegativeFloat
 
 from jaxir.numerics.objective import Outcome, Tree, Variables
+from jaxir.numerics.own_code import OwnFunction
+from jaxir.numerics.parallel import on_each_device
 from jaxir.numerics.precision import Precision
 from jaxir.settings import Settings
 from jaxir.ucdt.closed_cycle import closed_cycle_loss
 from jaxir.ucdt.config import UcdtConfig
 from jaxir.ucdt.focused import centered_planes
-from jaxir.ucdt.losses import alignment_loss, clip_weights, cycle_loss
+from jaxir.ucdt.losses import Cycle, alignment_loss, clip_weights, cycle_loss
 from jaxir.ucdt.model import extract, label_sigma, ridge, windowed_planes
 
 # Neighbouring pixels say nearly the same about a domain's statistics.
@@ -25,6 +27,22 @@ class CycleLossConfig(Settings):
     drop: float = Field(default=0.1, ge=0, lt=1)
     weight_by_motion: bool = True
     alignment_weight: NonNegativeFloat = 1.0
+    terms: dict[str, OwnFunction] = Field(default={})
+    """Each takes a domain's (clips, frames, cells, cells, channels) features, and adds a loss."""
+
+
+def _cycles(
+    model: UcdtConfig, precision: Precision, domain: str, params: Tree, clips: Tree
+) -> tuple[Float[Array, "clips frames cells cells channels"], Cycle]:
+    windows = clips.windows if model.pursuit else clips
+    features = extract(model, params, windows.reshape(-1, *windows.shape[2:]), precision)
+    planes = (jax.vmap(centered_planes) if model.pursuit else windowed_planes)(features)
+    features, planes = (x.reshape(*windows.shape[:2], *x.shape[1:]) for x in (features, planes))
+    if model.pursuit:
+        closed = partial(closed_cycle_loss, model, ridge(params, domain))
+        return features, jax.vmap(closed)(planes, clips.span, clips.shift)
+    cycle = partial(cycle_loss, ridge=ridge(params, domain), sigma=label_sigma(model))
+    return features, jax.vmap(cycle)(planes)
 
 
 def ucdt_objective(
@@ -40,25 +58,19 @@ def ucdt_objective(
     A domain's clips are (clips, 3, size, size, colours) or, for a pursuit, a `HardClip` of batches.
     """
     del key
-    params, metrics, samples = variables["params"], {}, []
+    params, metrics, features = variables["params"], {}, []
     for domain in model.domains:
-        clips = batch[domain]
-        windows = clips.windows if model.pursuit else clips
-        frames = windows.shape[1]
-        features = extract(model, params, windows.reshape(-1, *windows.shape[2:]), precision)
-        planes = (jax.vmap(centered_planes) if model.pursuit else windowed_planes)(features)
-        planes = rearrange(planes, "(b t) c h w -> b t c h w", t=frames)
-        if model.pursuit:
-            closed = partial(closed_cycle_loss, model, ridge(params, domain))
-            cycles = jax.vmap(closed)(planes, clips.span, clips.shift)
-        else:
-            cycle = partial(cycle_loss, ridge=ridge(params, domain), sigma=label_sigma(model))
-            cycles = jax.vmap(cycle)(planes)
+        track = partial(_cycles, model, precision, domain)
+        seen, cycles = on_each_device(track, params, batch[domain])
         metrics[domain] = clip_weights(cycles, config.drop, config.weight_by_motion) @ cycles.loss
-        sparse = features[::frames, ::_ALIGNMENT_STRIDE, ::_ALIGNMENT_STRIDE]
-        samples.append(rearrange(sparse, "b h w c -> (b h w) c"))
+        features.append(seen)
+    sparse = (seen[:, 0, ::_ALIGNMENT_STRIDE, ::_ALIGNMENT_STRIDE] for seen in features)
+    samples = [rearrange(x, "b h w c -> (b h w) c") for x in sparse]
 
     loss = jnp.stack(list(metrics.values())).mean()
+    for name, term in config.terms.items():
+        metrics[f"terms.{name}"] = jnp.stack([jnp.mean(term(seen)) for seen in features]).mean()
+        loss += metrics[f"terms.{name}"]
     if model.cross_domain:
         metrics["alignment"] = alignment_loss(*samples)
         loss += config.alignment_weight * metrics["alignment"]

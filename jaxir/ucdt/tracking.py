@@ -11,6 +11,7 @@ from einops import reduce
 from jax.scipy.ndimage import map_coordinates
 from jaxtyping import Array, Float, Num
 
+from jaxir.imaging.pixels import LUMA
 from jaxir.imaging.windows import window_grid
 from jaxir.numerics.objective import Tree
 from jaxir.ucdt import pursuit, three_scales
@@ -29,6 +30,8 @@ def _cut(config: UcdtConfig, frame: Frame, center: Array, extent: Array) -> Arra
     x, y = origin[:, None] + step[:, None] * jnp.arange(fine * config.window.size)
     sample = partial(map_coordinates, coordinates=[y[:, None], x], order=1, mode="nearest")
     window = jax.vmap(sample, -1, -1)(jnp.atleast_3d(frame)).astype(jnp.float32)
+    if config.pursuit and window.shape[-1] == 3:
+        window = (window * LUMA).sum(axis=-1, keepdims=True)
     return reduce(window, "(h y) (w x) c -> h w c", "mean", y=fine, x=fine)
 
 

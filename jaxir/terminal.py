@@ -20,6 +20,9 @@ class _NoteHandler(logging.Handler):
 @contextmanager
 def show_logs() -> Iterator[None]:
     logger, handler = logging.getLogger("jaxir"), _NoteHandler()
+    if logger.handlers:  # already shown, by an outer call or by the user's own handler
+        yield
+        return
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False

@@ -1,0 +1,32 @@
+"""`jaxir export`."""
+
+import re
+from argparse import Namespace
+
+import jax
+
+from jaxir.data.files import replacing
+from jaxir.errors import JaxirError
+from jaxir.inference.detector import Detector
+from jaxir.inference.export.programs import export_detector, export_tracker
+from jaxir.inference.tracker import Tracker
+
+_LONGEST_SIDE = 4096
+
+
+def run(arguments: Namespace) -> None:
+    size = re.fullmatch(r"(\d+)\s*[xX,\u00d7]\s*(\d+)", arguments.size.strip())
+    if not size or not all(0 < int(side) <= _LONGEST_SIDE for side in size.groups()):
+        raise JaxirError(f"--size is WIDTHxHEIGHT, each 1 to {_LONGEST_SIDE}, as in 640x512")
+    shape = (int(size[2]), int(size[1]), *[3] * arguments.rgb)
+    frame = jax.ShapeDtypeStruct(shape, arguments.dtype)
+    detector = Detector.load(arguments.weights, black_hot=arguments.black_hot)
+    if not isinstance(detector, Detector):
+        raise JaxirError("top-hat is one OpenCV call, and is not exported; name a CourtNet")
+    tracker = Tracker.load(arguments.tracker)
+    for name, program in (
+        export_detector(detector, frame) | export_tracker(tracker, frame)
+    ).items():
+        with replacing(path := arguments.out / f"{name}.jaxexport") as partial:
+            partial.write_bytes(program.serialize())
+        print(f"{name}, for {arguments.dtype} arrays shaped {shape}: {path}")

@@ -1,0 +1,64 @@
+"""Data that a user's own function provides, in place of a folder."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Sequence as Items
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxir.data.frames import Recording, indexed
+from jaxir.data.images import fit_to_image, to_mask
+from jaxir.data.sequences import Sequence
+from jaxir.data.synthetic import Scene
+from jaxir.errors import JaxirError, listing
+from jaxir.imaging.pixels import as_image, sample
+
+Provider = Callable[[], Mapping[str, Items[Any]]]
+
+
+def provide(provider: Provider, parts: Collection[str]) -> Mapping[str, Items[Any]]:
+    given = provider()
+    if not isinstance(given, Mapping) or not given or given.keys() - parts:
+        raise JaxirError(f"data.provider must return a dict whose keys are among: {listing(parts)}")
+    return given
+
+
+def _two(item: Any, name: str, what: str) -> tuple[Any, Any]:
+    if not isinstance(item, tuple | list) or len(item) != 2:
+        raise JaxirError(f"data.provider's {name} must be a pair: {what}")
+    return item[0], item[1]
+
+
+@dataclass(frozen=True, eq=False)
+class ProvidedPair:
+    name: str
+    items: Items[Any]
+    index: int
+    files: Items[Path] = ()
+
+    def load(self) -> Scene:
+        image, mask = map(as_image, _two(self.items[self.index], self.name, "(image, mask)"))
+        return Scene(image, fit_to_image(to_mask(mask), image.shape, self.name))
+
+
+def provided_recording(name: str, frames: Items[Any]) -> Recording:
+    return indexed(name, [], len(frames), lambda number: as_image(frames[number]))
+
+
+def provided_sequence(name: str, item: Any) -> Sequence:
+    frames, boxes = _two(item, name, "(frames, boxes)")
+    if np.shape(boxes)[1:] != (4,):
+        raise JaxirError(f"data.provider's {name} needs one row of x, y, w, h for each frame")
+    recording = provided_recording(name, frames)
+    return Sequence(name, np.asarray(boxes, float), frozenset(), lambda: recording)
+
+
+def digest(images: Iterable[np.ndarray]) -> str:
+    """Stands for data that has no files, so that a run does not resume on other data."""
+    hashed = hashlib.sha256()
+    for image in images:
+        hashed.update(sample(image).tobytes())
+    return hashed.hexdigest()[:16]
