@@ -1,9 +1,10 @@
-"""Whole commands and Python calls, cold and warm, on small and large inputs.
+"""Every command and Python entry point, cold and warm, on small and large inputs.
 
 Cold is a new process with an empty compilation cache; warm is a new process with a full one.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,80 +12,109 @@ import time
 from argparse import ArgumentParser
 from fractions import Fraction
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 
-from benchmarks.timing import describe_machine, race
+from benchmarks.timing import describe_machine
+from jaxir.data.box_files import write_boxes
 from jaxir.data.images import write_png
 from jaxir.data.moving_scenes import moving_scene
 from jaxir.data.synthetic import synthetic_scene
 from jaxir.data.video import video_writer
 from jaxir.imaging.drawing import to_display
-from jaxir.inference.detector import Detector
+
+SEED, IMAGES, SHORT, LONG = 4000, 500, 150, 5400
+_DETECT = "import jaxir, glob; d = jaxir.Detector.load(); [d(p) for p in glob.glob('{}')]"
+_FOLLOW = "import jaxir; sum(1 for _ in jaxir.Tracker.load().track('{}', ({})))"
+_FIND = "import jaxir; sum(1 for _ in jaxir.MultiTracker.load().track('{}'))"
+_TRAIN = "--config ucdt_synthetic train.steps=10 workdir=out/run"
 
 
-def time_command(scratch: Path, label: str, *words: object) -> None:
+def time_command(folder: Path, label: str, words: list[str]) -> None:
     environment = os.environ | {
-        "XDG_CACHE_HOME": tempfile.mkdtemp(dir=scratch),
+        "XDG_CACHE_HOME": tempfile.mkdtemp(dir=folder),
         "MPLCONFIGDIR": matplotlib.get_cachedir(),
     }
-    command = [
-        sys.executable,
-        "-m",
-        "jaxir",
-        *map(str, words),
-        "--out",
-        str(scratch / "out" / label),
-    ]
     seconds = []
-    for _ in range(3):
+    for _ in ("cold", "warm"):
+        shutil.rmtree(folder / "out", ignore_errors=True)
         began = time.perf_counter()
-        subprocess.run(command, env=environment, check=True, capture_output=True)
+        subprocess.run(
+            [sys.executable, *words], cwd=folder, env=environment, check=True, capture_output=True
+        )
         seconds.append(time.perf_counter() - began)
-    print(f"  {label:44}{seconds[0]:6.2f} s cold{min(seconds[1:]):8.2f} s warm", flush=True)
+    print(f"| {label} | {seconds[0]:.2f} s | {seconds[1]:.2f} s |", flush=True)
 
 
-def make_inputs(folder: Path) -> np.ndarray:
-    """Returns the first box of the video."""
-    for seed in range(100):
-        write_png(folder / "images" / f"{seed}.png", synthetic_scene(seed, (256, 256)).image)
-    scene = moving_scene(1, 150, (512, 640))
-    with video_writer(folder / "video.mp4", Fraction(30)) as write:
-        for frame in scene.recording.frames():
-            write(to_display(frame.load()))
-    return scene.boxes[0]
+def make_video(folder: Path, shape: tuple[int, int], length: int) -> str:
+    """Plays forwards and backwards in turn. Returns the first box."""
+    scene = moving_scene(SEED, SHORT, shape)
+    frames = [to_display(frame.load()) for frame in scene.recording.frames()]
+    order = list(islice(cycle([*range(SHORT), *range(SHORT)[::-1]]), length))
+    with video_writer(folder / "clip.mp4", Fraction(30)) as write:
+        for number in order:
+            write(frames[number])
+    write_boxes(folder / "clip.txt", scene.boxes[order])
+    return ",".join(map(str, scene.boxes[0]))
+
+
+def commands(folder: Path) -> dict[str, list[str]]:
+    for seed in range(IMAGES):
+        image, mask = synthetic_scene(SEED + seed, (256, 256))
+        write_png(folder / f"set/images/{seed}.png", image)
+        write_png(folder / f"set/masks/{seed}.png", mask)
+    write_png(folder / "large.png", np.tile(synthetic_scene(SEED, (1000, 1000), 3).image, (4, 4)))
+    short, long = (
+        make_video(folder / "short", (512, 640), SHORT),
+        make_video(folder / "long", (256, 320), LONG),
+    )
+    (folder / "tracks/gt").mkdir(parents=True)
+    rows = "".join(f"{n // 10 + 1},{n % 10},{n % 10 * 30},5,9,9\n" for n in range(10 * LONG))
+    (folder / "tracks/gt/gt.txt").write_text(rows)
+    quietly, court = "track long/clip.mp4 --no-video", "--config courtnet --weights courtnet"
+    shell = {
+        "`jaxir --help`": "--help",
+        "`detect`, one 256x256 image": "detect set/images/0.png",
+        f"`detect`, {IMAGES} of them": "detect set/images",
+        "`detect`, one 4000x4000 image": "detect large.png",
+        f"`track --box`, {SHORT} frames of 640x512": f"track short/clip.mp4 --box {short}",
+        f"`track --box --no-video`, {LONG} of 320x256": f"{quietly} --box {long}",
+        f"`track`, {SHORT} frames of 640x512": "track short/clip.mp4",
+        f"`track --no-video`, {LONG} of 320x256": quietly,
+        "`demo`": "demo",
+        "`explain`, one 256x256 image": "explain set/images/0.png",
+        "`export`": "export",
+        f"`score masks`, {IMAGES} images": "score masks set/masks --truth set",
+        f"`score boxes`, {LONG} frames": "score boxes long --truth long",
+        f"`score tracks`, {10 * LONG} boxes": "score tracks tracks/gt/gt.txt --truth tracks",
+        f"`evaluate`, {IMAGES} images": f"evaluate {court} data.root=set --split all",
+        "`train`, 10 steps of `ucdt_synthetic`": f"train {_TRAIN}",
+        "`sweep`, the same with two seeds": f"sweep {_TRAIN} --seeds 2",
+    }
+    python = {
+        "`Detector`, one 256x256 image": _DETECT.format("set/images/0.png"),
+        f"`Detector`, {IMAGES} of them": _DETECT.format("set/images/*.png"),
+        f"`Tracker`, {SHORT} frames of 640x512": _FOLLOW.format("short/clip.mp4", short),
+        f"`Tracker`, {LONG} of 320x256": _FOLLOW.format("long/clip.mp4", long),
+        f"`MultiTracker`, {SHORT} frames of 640x512": _FIND.format("short/clip.mp4"),
+    }
+    return {label: ["-m", "jaxir", *line.split()] for label, line in shell.items()} | {
+        label: ["-c", program] for label, program in python.items()
+    }
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--detector", help="a run folder; without it, detection is not timed")
-    parser.add_argument("--lasher", type=Path, help="a folder with gt/ and APFNet/")
-    arguments = parser.parse_args()
+    parser.add_argument("only", nargs="*", help="time only the rows that hold one of these words")
+    only = parser.parse_args().only
     with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        box, run = ",".join(map(str, make_inputs(scratch))), partial(time_command, scratch)
-        run("--help", "--help")
-        if lasher := arguments.lasher:
-            scoring = ("score", "boxes", lasher / "APFNet", "--truth", lasher / "gt")
-            run("score boxes, 245 LasHeR sequences", *scoring, "--benchmark", "lasher")
-        run("track, 150 frames of 640x512", "track", scratch / "video.mp4", "--box", box)
-        if weights := arguments.detector:
-            run(
-                "detect, one 256x256 image",
-                "detect",
-                scratch / "images/0.png",
-                "--weights",
-                weights,
-            )
-            run("detect, 100 of them", "detect", scratch / "images", "--weights", weights)
-            detector = Detector.load(weights)
-            shapes = ((256, 256), (512, 640), (1080, 1920))
-            images = {
-                f"detector(image), {w}x{h}": synthetic_scene(0, (h, w)).image for h, w in shapes
-            }
-            race({label: partial(detector, image) for label, image in images.items()}, 5)
+        run = partial(time_command, Path(name))
+        for label, words in commands(Path(name)).items():
+            if not only or any(word in label for word in only):
+                run(label, words)
     print(describe_machine())
 
 

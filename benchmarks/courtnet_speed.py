@@ -1,4 +1,4 @@
-"""The paper-size CourtNet beside eager PyTorch and the matmul floor, on a CPU."""
+"""The paper-size CourtNet beside eager PyTorch and the matmul floor."""
 
 import resource
 import timeit
@@ -12,7 +12,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import torch_courtnet
-from benchmarks.timing import describe_machine, race, show_ratio
+from benchmarks.timing import describe_machine, place_torch, race, show_ratio
 from jaxir.courtnet.config import CourtNetConfig
 from jaxir.courtnet.model import CourtNet, initialize
 from jaxir.courtnet.objective import CourtLossConfig, court_objective
@@ -62,7 +62,7 @@ def inference(rounds: int) -> None:
     )
 
     def eager(autocast: bool) -> None:
-        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=autocast):
+        with torch.no_grad(), torch.autocast(tensor.device.type, torch.bfloat16, enabled=autocast):
             baseline(tensor)
 
     with FlopCounterMode(display=False) as counter:
@@ -103,7 +103,7 @@ def training(rounds: int) -> None:
 
     # One after the other, so that the peak memory is jaxir's alone.
     (seconds,) = race({f"jaxir {precision}": ours}, rounds).values()
-    print(f"  peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.1f} GB")
+    print(f"  host memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.1f} GB")
     states.clear()
     tensors = [torch.tensor(jax.device_get(a)).transpose(0, 1) for a in (images, masks)]
     theirs = partial(torch_courtnet.Trainer(torch_courtnet.CourtNet()).step, *tensors)
@@ -116,6 +116,7 @@ def main() -> None:
     parser.add_argument("part", choices=["inference", "training"])
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
+    place_torch()
     (inference if arguments.part == "inference" else training)(arguments.rounds)
     print(describe_machine())
 

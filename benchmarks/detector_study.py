@@ -1,4 +1,4 @@
-"""What the court adds to its networks, false targets on other cameras, and what fine-tuning gains."""
+"""What the court adds to its networks, false targets on other cameras, and fine-tuning."""
 
 import shutil
 from argparse import ArgumentParser
@@ -28,9 +28,8 @@ def shared(name: str) -> str:
 def show(label: str, maps: Iterable[np.ndarray], scenes: list[Scene]) -> None:
     counts = [count(m > THRESHOLD, scene.mask) for m, scene in zip(maps, scenes, strict=True)]
     found = scores(detection_ratios(counts))
-    print(
-        f"| {label} | {found['f1']:.3f} | {found['iou']:.3f} | {found['pd']:.3f} | {found['fa']:.1e} |"
-    )
+    cells = [f"{found[name]:.3f}" for name in ("f1", "iou", "pd")]
+    print("|", " | ".join([label, *cells, f"{found['fa']:.1e}"]), "|")
 
 
 def court(weights: str) -> None:
@@ -60,13 +59,12 @@ def cameras(weights: str) -> None:
             hits += list(inside.any(axis=0)[boxes[:, 2:].max(axis=1) < SMALL_BOX])
         pixels = sum(still.image.shape[0] * still.image.shape[1] for still in frames)
         found = f"{np.mean(hits):.2f}" if name.startswith("halmstad") else ""
-        print(
-            f"| {name} | {len(frames)} | {false / len(frames):.2f} | {1e6 * false / pixels:.1f} | {found} |"
-        )
+        rates = f"{false / len(frames):.2f} | {1e6 * false / pixels:.1f}"
+        print(f"| {name} | {len(frames)} | {rates} | {found} |")
 
 
 def fine_tuning(weights: str, out: Path) -> None:
-    """MFIRST stands in for a user's camera: no shipped model has trained on it."""
+    """MFIRST stands in for a user's camera: the default detector has not trained on it."""
     root, own = shared("mfirst"), out / "images_of_my_own"
     for pair in open_split(root, "train")[:FINE_TUNING_IMAGES]:
         for folder, path in zip(("images", "masks"), pair.files, strict=True):

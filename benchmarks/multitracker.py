@@ -1,4 +1,4 @@
-"""MultiTracker beside its own detector on every frame, linked by the `trackers` package's ByteTrack."""
+"""MultiTracker beside its own detector on every frame, linked by ByteTrack from `trackers`."""
 
 import tempfile
 import time

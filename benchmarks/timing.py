@@ -3,6 +3,7 @@
 import os
 import platform
 import statistics
+import sys
 import time
 from collections.abc import Callable, Mapping
 
@@ -19,6 +20,15 @@ def describe_machine() -> str:
     )
 
 
+def place_torch() -> None:
+    """PyTorch gets the GPU if JAX has one. Beside a TPU it runs on the CPU."""
+    import torch
+
+    if jax.default_backend() == "gpu" and torch.cuda.is_available():
+        torch.set_default_device("cuda")
+    print(f"PyTorch {torch.__version__} on {torch.get_default_device()}")
+
+
 def race(entrants: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
     """Median seconds, after one call to warm up. They take turns, so drift falls on all alike."""
     seconds: dict[str, list[float]] = {name: [] for name in entrants}
@@ -27,6 +37,8 @@ def race(entrants: Mapping[str, Callable[[], object]], rounds: int) -> dict[str,
             time.sleep(0.05)  # lets the last entrant's threads stop spinning
             began = time.perf_counter()
             jax.block_until_ready(entrant())
+            if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
+                torch.cuda.synchronize()
             seconds[name].append(time.perf_counter() - began)
     medians = {name: statistics.median(values[1:]) for name, values in seconds.items()}
     for name, median in medians.items():

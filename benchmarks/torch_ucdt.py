@@ -55,14 +55,16 @@ class Ucdt:
 
         def spectra(frame: np.ndarray, factors: tuple[float, ...]) -> Tensor:
             extents = np.outer(factors, size) * window.context
-            windows = torch.from_numpy(cut_windows(frame, center, extents, self.size, (0.0, 255.0)))
+            windows = torch.as_tensor(cut_windows(frame, center, extents, self.size, (0.0, 255.0)))
             return torch.fft.rfft2(self.features(windows) * self.hann)
 
         template = spectra(frames[0], (1,))[0]
         gain = self.gain(template, self.label, ridge)
         for frame in frames[1:]:
             responses = self.respond(gain, template, spectra(frame, scales(self.config)))
-            best = (responses.amax((1, 2)).numpy() * [1, *[tracking.scale_penalty] * 2]).argmax()
+            best = (
+                responses.amax((1, 2)).cpu().numpy() * [1, *[tracking.scale_penalty] * 2]
+            ).argmax()
             peak = np.array(divmod(int(responses[best].argmax()), self.size))[::-1]
             size = size * scales(self.config)[best]
             shift = (peak + self.size // 2) % self.size - self.size // 2

@@ -1,4 +1,4 @@
-"""UCDT at the paper's 125 px and three scales, beside eager PyTorch, on a CPU."""
+"""UCDT at the paper's 125 px and three scales, beside eager PyTorch."""
 
 from argparse import ArgumentParser
 from functools import partial
@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import torch
 
-from benchmarks.timing import describe_machine, race, show_ratio
+from benchmarks.timing import describe_machine, place_torch, race, show_ratio
 from benchmarks.torch_ucdt import Ucdt
 from jaxir.data.clips import ClipConfig, cut_clips, open_corpus
 from jaxir.data.moving_scenes import moving_scene
@@ -70,7 +70,7 @@ def training(rounds: int) -> None:
         states.append(jax.block_until_ready(state))
         return float(metrics["loss"])
 
-    theirs = partial(baseline.step, [torch.from_numpy(clips) for clips in batch.values()])
+    theirs = partial(baseline.step, [torch.as_tensor(clips) for clips in batch.values()])
     print(
         f"One training step at batch {BATCH}; the first losses are {theirs():.4f} and {ours():.4f}"
     )
@@ -83,6 +83,7 @@ def main() -> None:
     parser.add_argument("part", choices=["tracking", "training"])
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
+    place_torch()
     (tracking if arguments.part == "tracking" else training)(arguments.rounds)
     print(describe_machine())
 

@@ -3,9 +3,10 @@
 # About 15 minutes on a CPU. Add init_from=courtnet-halmstad train.steps=400 to fine-tune instead.
 base: courtnet_trial.yaml
 model:
-  trial: {region: 48, accuse_above: 0.3, doubt: 0}
-loss: {jury_multiple: 2, miss_weight: 1, pixel_weight: 30}
-train: {steps: 4400, batch_size: 40, log_every: 400, checkpoint_every: 400, validate_every: 4400}
+  defendant: {box_head: true, pixel_gain: false}
+  trial: {region: 48, accuse_above: 0.3, doubt: 0, outline_at: 0.5}
+loss: {jury_multiple: 4, miss_weight: 1.5, pixel_weight: 30}
+train: {steps: 4400, batch_size: 64, log_every: 400, checkpoint_every: 400, validate_every: 4400}
 data:
   crops: {on_target: 0.45, on_clutter: 0.5}
   rounds: {steps: 400, scenes: 500}

@@ -2,6 +2,7 @@
 #   python train.py --config configs/courtnet_halmstad.yaml
 # docs/multitracker.md has its time and scores.
 base: courtnet_boxes.yaml
+train: {steps: 8000, validate_every: 8000}
 data:
   root: ${JAXIR_DATA}/halmstad-ir
   staging: &drawn
@@ -10,7 +11,7 @@ data:
     sensor_share: 0.3
     negative_share: 0.05
     pasted: 0.6
-    pasted_strength: [4, 40]
+    pasted_strength: [7, 60]
     drawn_share: 1
     drawn_side: [3, 52]
   more:

@@ -2,6 +2,7 @@
 #   python train.py --config configs/courtnet_mfirst.yaml data.root=DIR
 # docs/detectors.md has its time and scores.
 base: courtnet_trial.yaml
+train: {steps: 3600}
 data:
   root: ${JAXIR_DATA}/mfirst
   split: trainval

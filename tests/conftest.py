@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from jaxir.cli import main
-from tests.helpers import TINY_COURT
+from tests.helpers import TINY_COURT, TINY_TRIAL
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -14,7 +14,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def _private_compilation_cache(tmp_path_factory):
     """Shared with the commands that tests start, and not with the user's own runs."""
-    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    root = tmp_path_factory.getbasetemp()
+    shared = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+    os.environ["XDG_CACHE_HOME"] = os.environ.get("JAXIR_TEST_CACHE", str(shared / "cache"))
 
 
 @pytest.fixture(scope="session")
@@ -54,4 +56,11 @@ def court_run(tmp_path_factory):
     """A tiny CourtNet, trained on synthetic scenes."""
     workdir = tmp_path_factory.mktemp("court") / "run"
     assert main(["train", *TINY_COURT, f"workdir={workdir}"]) == 0
+    return workdir
+
+
+@pytest.fixture(scope="session")
+def trial_run(tmp_path_factory):
+    workdir = tmp_path_factory.mktemp("trial") / "run"
+    assert main(["train", *TINY_TRIAL, f"workdir={workdir}"]) == 0
     return workdir

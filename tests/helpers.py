@@ -1,3 +1,5 @@
+import csv
+
 import av
 import jax
 import numpy as np
@@ -5,6 +7,8 @@ import numpy as np
 from jaxir.courtnet.config import CourtNetConfig
 from jaxir.data.images import write_png
 from jaxir.data.synthetic import synthetic_scene
+from jaxir.experiments.config import load_experiment
+from jaxir.training.log import read_log
 
 TINY_COURT = [
     "--config", "courtnet_synthetic", "model.view.size=16", "train.batch_size=16",
@@ -16,6 +20,40 @@ TINY_UCDT = [
     "train.steps=6", "train.batch_size=4", "data.clips.count=8", "train.validate_every=3",
     "train.log_every=1", "data.val_frames=10",
 ]  # fmt: skip
+TINY_TRIAL = [
+    "--config", "courtnet_trial", "data.root=synthetic", "model.view.size=16",
+    "model.prosecution={width: 8, depth: 1}", "model.defendant={width: 8, depth: 1}",
+    "model.trial={region: 20, jury_channels: [4, 4, 4], jury_features: 8}", "optimizer.name=adam",
+    "train.steps=6", "train.batch_size=8", "train.log_every=1", "train.checkpoint_every=2",
+    "data.split=trainval", "data.rounds={steps: 3, scenes: 6}", "loss.jury_multiple=2",
+]  # fmt: skip
+TINY_PURSUIT = [
+    "--config", "ucdt", "data.source=synthetic", "data.target=synthetic", "data.clips.count=8",
+    "model.window.size=16", "model.features={hidden: 2, channels: 2}", "train.steps=6",
+    "train.batch_size=4", "train.log_every=1",
+]  # fmt: skip
+
+
+def experiment(words, *changes):
+    return load_experiment(words[1], words[2:], changes)
+
+
+def losses(workdir):
+    return [entry["loss"] for entry in read_log(workdir / "log.jsonl")]
+
+
+def read_csv(path):
+    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
+
+
+def stop_at(last):
+    """A listener that ends a run as a crash would, without a save."""
+
+    def listen(step, entry):
+        if step == last:
+            raise KeyboardInterrupt
+
+    return listen
 
 
 def small_court(**changes):

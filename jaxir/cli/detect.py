@@ -63,7 +63,7 @@ def _list_sources(sources: Sequence[Path]) -> list[Path]:
     for source in sources:
         check_readable(source)
         if not (found := list_files(source, MEDIA_SUFFIXES) if source.is_dir() else [source]):
-            raise JaxirError(f"{source} holds no images or video")
+            raise JaxirError(f"{source} holds no images or video; subfolders are not searched")
         files += found
     return list(dict.fromkeys(files))
 

@@ -26,6 +26,8 @@ class NetworkConfig(Settings):
     """Width of a hidden layer before the pixels; 0 is the paper's linear head."""
     pixel_gain: bool = False
     """The head also gives each patch a gain for its own pixels: a threshold that adapts."""
+    box_head: bool = False
+    """The mask is one filled box: for the defendant of a trial, on box labels."""
     coarse_module: OwnModule | None = None
     fine_module: OwnModule | None = None
     """In place of either attention: (batch, tokens, width) to the same shape."""
@@ -121,6 +123,8 @@ class CourtNetConfig(Settings):
             raise ValueError("patch must divide trial.region")
         for name, network in self.networks.items():
             patches = (self.close_up if name == "defendant" else self).grid ** 2
+            if network.box_head and not (self.trial and name == "defendant"):
+                raise ValueError("box_head is for the defendant of a trial")
             if network.fine_attention and patches % network.fine_heads:
                 raise ValueError(f"{name}.fine_heads must divide the {patches} patches")
         return self

@@ -8,6 +8,7 @@ from einops import rearrange
 from jaxtyping import Array, Float, Int
 
 from jaxir.courtnet.attention import CoarseAttention, FineAttention
+from jaxir.courtnet.box_head import BoxHead
 from jaxir.courtnet.config import CourtNetConfig, NetworkConfig
 from jaxir.courtnet.layers import Linear, Mlp, gelu, neighbourhoods
 from jaxir.numerics.own_code import run_own
@@ -136,6 +137,8 @@ class Segmenter(nn.Module):
         x = Encoder(self.court, self.config, self.precision, name="encoder")(views)
         if self.config.head_hidden:
             x = gelu(Linear(self.config.head_hidden, self.precision, name="head_hidden")(x))
+        if self.config.box_head:
+            return BoxHead(self.court.grid, patch, self.precision, name="box")(x)
         logits = Linear(patch**2, self.precision, _INITIAL_LOGIT, name="head")(x)
         if self.config.pixel_gain:
             first = planes[:, inner, inner, 0]

@@ -129,6 +129,8 @@ def _open_folder(folder: Path) -> Recording:
     if len(images) > 1:
         return indexed(name, images, len(images), lambda number: read_image(images[number]))
     whole = [path for path in files if path not in images] or images  # not a video's thumbnail
+    if not whole:
+        raise JaxirError(f"{folder} holds no images or video; give the folder that has the frames")
     if len(whole) != 1:
         raise JaxirError(f"{folder} must hold frames or one video; it has {len(whole)} videos")
     return replace(open_recording(whole[0]), name=name)

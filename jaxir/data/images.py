@@ -34,7 +34,9 @@ def read_array(path: Path) -> np.ndarray:
     try:
         return np.load(path, mmap_mode="r", allow_pickle=False)
     except (ValueError, EOFError) as error:
-        raise JaxirError(f"{path} is damaged, or is not a NumPy array of numbers") from error
+        raise JaxirError(
+            f"{path} is damaged, or is not a NumPy array of numbers; save it again"
+        ) from error
 
 
 def from_opencv(decoded: np.ndarray) -> np.ndarray:
@@ -47,7 +49,7 @@ def _decode(path: Path) -> np.ndarray:
     except cv2.error:
         decoded = None
     if decoded is None:
-        raise JaxirError(f"{path} is damaged, too large, or not an image")
+        raise JaxirError(f"{path} is damaged, too large, or not an image; copy or export it again")
     return from_opencv(decoded)
 
 

@@ -83,6 +83,8 @@ def restage(
             image, mask, unknown = resize(image, shape), zoomed, resize_mask(unknown, shape)
     if random.random() < config.negative_share:
         image, mask, unknown = image.max() - image, np.zeros_like(mask), unknown | mask
+    if config.as_boxes:
+        mask = _loosened(filled_boxes(find_blobs(mask).boxes, mask.shape))
     mask = mask.copy()
     for _ in range(random.poisson(config.pasted)):
         drawn = random.random() < config.drawn_share or not stock
@@ -96,8 +98,6 @@ def restage(
         )
     if random.random() < config.sensor_share:
         image = _other_sensor(image, mask, random)
-    if config.as_boxes:
-        mask = filled_boxes(find_blobs(mask).boxes, mask.shape)
     return Stage(image.round().astype(np.int32) if counted else image, mask, unknown)
 
 
@@ -121,10 +121,15 @@ def _drawn(config: StagingConfig, random: Generator) -> Cutout:
         glow = silhouette(random, _between(config.drawn_side, random))
         rims = [(2, max(glow.shape) - length + 2) for length in glow.shape]
         blurred = cv2.GaussianBlur(np.pad(glow, rims), (0, 0), random.uniform(0.1, 0.6))
-        return Cutout(blurred / blurred.max(), np.pad(np.ones_like(glow, bool), rims))
+        return Cutout(blurred / blurred.max(), _loosened(np.pad(np.ones_like(glow, bool), rims)))
     spread = _between((0.6, 3.0), random) * random.uniform(0.75, 1.35, 2)
     glow = spot((25, 25), random.uniform(12, 13, 2), spread, random.uniform(0, np.pi))
     return Cutout((glow / glow.max()).astype(np.float32), glow > 0.3 * glow.max())
+
+
+def _loosened(mask: np.ndarray) -> np.ndarray:
+    """People draw a box a little clear of its target."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
 
 
 def _turned(cutout: Cutout, random: Generator) -> Cutout:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +14,11 @@ from jaxir.errors import JaxirError
 from jaxir.imaging.pixels import resize
 
 VIDEO_SUFFIXES = frozenset(
-    {
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".avi",
-        ".mkv",
-        ".webm",
-        ".mpg",
-        ".mpeg",
-        ".wmv",
-        ".ts",
-        ".mts",
-        ".flv",
-    }
+    f".{name}"
+    for name in "mp4 m4v mov avi mkv webm mpg mpeg wmv ts mts flv".split()  # noqa: SIM905
 )
 DEFAULT_RATE = Fraction(30)
+_SLACK_FRAMES = 3
 
 
 @contextmanager
@@ -40,7 +30,7 @@ def _video_stream(path: Path) -> Iterator[tuple[Any, Any]]:
                 raise JaxirError(f"{path} holds no video")
             yield container, container.streams.video[0]
     except av.FFmpegError as error:
-        raise JaxirError(f"{path} is damaged, cut short, or not a video") from error
+        raise JaxirError(f"{path} is damaged, cut short, or not a video; copy it again") from error
 
 
 def frame_rate(path: Path) -> Fraction:
@@ -57,10 +47,30 @@ def count_frames(path: Path) -> int:
 def decode(path: Path) -> Iterator[tuple[float | None, Callable[[], np.ndarray]]]:
     """Each frame's seconds since the first, and a function for its pixels, which cost extra."""
     with _video_stream(path) as (container, stream):
-        first = None
+        first, end = None, None
         for frame in container.decode(stream):
             first = frame.time if first is None else first
-            yield None if frame.time is None else frame.time - first, lambda f=frame: _pixels(f)  # type: ignore[misc]
+            if frame.time is not None:
+                end = frame.time + float(frame.duration * stream.time_base)
+            yield None if frame.time is None else frame.time - first, partial(_pixels, frame)
+        slack = _SLACK_FRAMES / float(stream.average_rate or DEFAULT_RATE)
+        if end is not None and end + slack < (promised := _promised_seconds(container, stream)):
+            raise JaxirError(
+                f"{path} is cut short: it ends at {end:.1f} s of {promised:.1f} s; copy it again, "
+                "or keep what is there with `ffmpeg -i IN -c copy OUT`"
+            )
+
+
+def _promised_seconds(container: Any, stream: Any) -> float:
+    """The length that the header states, or 0 where a format only lets it be guessed."""
+    formats = container.format.name.split(",")
+    if "avi" in formats or "mp4" in formats:
+        return float(
+            (stream.frames if "avi" in formats else stream.duration or 0) * stream.time_base
+        )
+    # With sound, Matroska's one duration may be the sound's.
+    alone = "matroska" in formats and len(container.streams) == 1
+    return (container.duration or 0) / av.time_base if alone else 0
 
 
 def _pixels(frame: av.VideoFrame) -> np.ndarray:

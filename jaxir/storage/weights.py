@@ -44,7 +44,7 @@ def save_weights(path: Path, weights: Weights) -> None:
         try:
             save_file(tensors, partial, {"jaxir": json.dumps(header)})
         except SafetensorError as error:
-            raise JaxirError(f"{path} could not be written: {error}") from error
+            raise JaxirError(f"{path} could not be written; check for room: {error}") from error
         partial.chmod(mode)  # safetensors leaves it readable by its owner alone
 
 
@@ -87,7 +87,7 @@ def load_weights(source: str | Path, *kinds: str) -> Weights:
     if header["format_version"] > FORMAT_VERSION:
         raise JaxirError(f"{path} was saved by a newer jaxir; upgrade to open it")
     if header["kind"] not in kinds:
-        hint = "; train from them with init_from=" if header["kind"] == "mae" else ""
+        hint = "; train from them with init_from=" if header["kind"] == "mae" else "; name others"
         raise JaxirError(f"{path} holds {header['kind']} weights, not {kinds[0]} ones{hint}")
     return Weights(header["kind"], header["config"], variables, header["notes"])
 

@@ -10,7 +10,7 @@ from jaxtyping import Array, Float
 from jaxir.numerics.own_code import run_own
 from jaxir.numerics.precision import Precision
 from jaxir.ucdt.config import FeatureConfig
-from jaxir.ucdt.convolution import convolve
+from jaxir.ucdt.convolution import convolve, convolve_cells
 
 MEAN_COLOR = (123.0, 117.0, 104.0)
 
@@ -49,14 +49,18 @@ class _Convolution(nn.Module):
     """Starts with kernels that sum to 0, which track far better than others do untrained."""
 
     @nn.compact
-    def __call__(self, x: Array) -> Array:
+    def __call__(self, x: Array, cell: int = 1) -> list[Array]:
+        """One output for each place in a cell of this side."""
+
         def draw(key: Array, shape: tuple[int, ...]) -> Array:
             he = nn.initializers.variance_scaling(2 * self.gain**2, "fan_in", "normal")(key, shape)
             return he - he.mean(axis=(0, 1)) if self.blind_to_level else he
 
         kernel = self.param("kernel", draw, (3, 3, x.shape[-1], self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        return convolve(x, kernel, self.precision) + bias
+        if cell == 1:
+            return [convolve(x, kernel, self.precision) + bias]
+        return [y + bias for y in convolve_cells(x, kernel, cell, self.precision)]
 
 
 class FeatureNetwork(nn.Module):
@@ -73,11 +77,10 @@ class FeatureNetwork(nn.Module):
             cells = (length // config.stride for length in x.shape[1:3])
             return run_own(config.module, "own", x, (len(x), *cells, None))
         gain, contrast = config.initial_gain, config.inputs == "contrast"
-        x = nn.relu(_Convolution(config.hidden, self.precision, gain, contrast, name="first")(x))
-        if (stride := config.stride) > 1:
-            corners = [x[:, i::stride, j::stride] for i in range(stride) for j in range(stride)]
-            x = sum(corners[1:], corners[0]) / stride**2
-        x = _Convolution(config.channels, self.precision, name="second")(x)
+        first = _Convolution(config.hidden, self.precision, gain, contrast, name="first")
+        corner, *others = map(nn.relu, first(x, config.stride))
+        x = sum(others, corner) / config.stride**2
+        (x,) = _Convolution(config.channels, self.precision, name="second")(x)
         if config.norm == "length":
             return x * jax.lax.rsqrt(1 + (x * x).sum(axis=-1, keepdims=True))
         return local_response_norm(x)

@@ -36,6 +36,8 @@ class Memory(NamedTuple):
     context: Energy
     usual_peak: Float[Array, ""]
     frames: Float[Array, ""]
+    lean: Float[Array, "2"]
+    """The shift that the first filter finds in its own window. Left in, it adds up to drift."""
 
 
 class Pursuit(NamedTuple):
@@ -64,8 +66,11 @@ def _fit(config: UcdtConfig, params: Tree, state: Pursuit) -> Filter:
 
 def begin(config: UcdtConfig, params: Tree, course: Course, window: Window) -> Pursuit:
     planes, one = _planes(config, params, window), jnp.ones(())
-    context = energy_of(search_spectrum(planes))
-    return Pursuit(course, Memory(planes, planes, context, _FIRST_PEAK * one, one))
+    search = search_spectrum(planes)
+    memory = Memory(planes, planes, energy_of(search), _FIRST_PEAK * one, one, jnp.zeros(2))
+    response = respond(_fit(config, params, Pursuit(course, memory)), search, planes.shape[1:])
+    lean, _ = fine_peak_shift(response, gaussian_label(response.shape, 1))
+    return Pursuit(course, memory._replace(lean=lean))
 
 
 def advance(
@@ -83,6 +88,7 @@ def advance(
     nearness = gaussian_label(shape, tuning.prior_width * config.cells)
     response = respond(_fit(config, params, state), search, shape)
     shift, peak = fine_peak_shift(response, 1 + tuning.prior * (nearness - 1))
+    shift -= memory.lean
     score = (peak / memory.usual_peak).clip(0, 1)
     found = score >= jnp.where(course.missed > 0, tuning.found_above, tracking.lost_below)
 
@@ -115,6 +121,7 @@ def advance(
         memory.context + rate * (energy_of(search) - memory.context),
         memory.usual_peak + found * _PEAK_RATE * (peak - memory.usual_peak),
         memory.frames + found,
+        memory.lean,
     )
     return Pursuit(Course(jnp.where(found, followed.values, coasting.values)), learned)
 

@@ -1,4 +1,3 @@
-import csv
 import json
 
 import av
@@ -8,12 +7,11 @@ import pytest
 
 from jaxir.data.box_files import read_boxes, write_boxes
 from jaxir.data.moving_scenes import moving_scene
-from jaxir.experiments.config import load_experiment
 from jaxir.experiments.train import train
 from jaxir.metrics.tracking import iou
 from jaxir.storage.weights import load_weights
 from jaxir.training.log import read_log
-from tests.helpers import TINY_UCDT, frames_of, write_lossless_video
+from tests.helpers import TINY_UCDT, experiment, frames_of, read_csv, stop_at, write_lossless_video
 
 
 @pytest.fixture
@@ -30,14 +28,8 @@ def box_of(videos, name, frame=0):
 
 
 def test_training_validates_by_tracking_and_resumes_exactly(tmp_path, jaxir):
-    def interrupt(step, entry):
-        if step == 4:
-            raise KeyboardInterrupt
-
     with pytest.raises(KeyboardInterrupt):
-        train(
-            load_experiment(TINY_UCDT[1], [*TINY_UCDT[2:], f"workdir={tmp_path / 'a'}"]), interrupt
-        )
+        train(experiment(TINY_UCDT, f"workdir={tmp_path / 'a'}"), stop_at(4))
     assert "resuming at step 3" in jaxir("train", *TINY_UCDT, f"workdir={tmp_path / 'a'}")
     jaxir("train", *TINY_UCDT, f"workdir={tmp_path / 'b'}")
     chex.assert_trees_all_equal(*(load_weights(tmp_path / run, "ucdt").variables for run in "ab"))
@@ -72,7 +64,7 @@ def test_track_writes_a_table_boxes_and_video(videos, tmp_path, jaxir):
         "--out",
         tmp_path,
     )
-    rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
+    rows = read_csv(tmp_path / "a.csv")
     assert [(int(r["frame"]), float(r["time"])) for r in rows] == [(n, n / 25) for n in range(2, 9)]
     boxes = np.array([[float(row[key]) for key in "xywh"] for row in rows])
     assert iou(boxes, read_boxes(videos / "a.txt")[2:9]).min() > 0.7
@@ -103,16 +95,16 @@ def test_track_then_score_equals_evaluate(videos, tmp_path, jaxir):
     jaxir(
         "evaluate",
         "--config",
-        "ucdt_paper",
+        "ucdt",
         f"data.val={videos}",
         "--weights",
-        "ucdt-paper",
+        "ucdt",
         "--out",
         tmp_path / "e",
     )
     scored, evaluated = (json.loads((tmp_path / f / "metrics.json").read_text()) for f in "se")
     assert scored["success"] > 0.7
-    assert scored["methods"]["t"] == evaluated["methods"]["ucdt-paper"]
+    assert scored["methods"]["t"] == evaluated["methods"]["ucdt"]
 
 
 def test_evaluation_goes_on_from_where_it_stopped(videos, tmp_path, jaxir, refused):

@@ -1,11 +1,13 @@
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from jaxir.data.crops import CropConfig, CropSampler
 from jaxir.data.images import read_image, read_mask, write_png
-from jaxir.data.mask_sets import open_split, open_splits, usable
+from jaxir.data.mask_sets import open_split, open_splits, read_split_list, usable
 from jaxir.data.pipeline import batches
 from jaxir.data.synthetic import Scene, synthetic_scene
 from jaxir.errors import JaxirError
@@ -117,3 +119,17 @@ def test_crops_keep_masks_aligned_and_resume_anywhere():
     np.testing.assert_array_equal(views[:, view.inner, view.inner] > 1, masks)
     np.testing.assert_array_equal(next(batches(sampler, 3, 16, seed=0, start=1))[0], views)
     assert not np.array_equal(first[0], views)
+
+
+@given(
+    st.lists(st.from_regex(r"[A-Za-z0-9é熱][\w-]{0,8}", fullmatch=True), min_size=1, unique=True),
+    st.sampled_from(
+        ["{}", "{}.PNG", '"{}"', "images\\{}.jpg", "./images/{}.png,1", "{};;", " {}\t"]
+    ),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from(["\n", "\r\n", "\r", "\r\n\r\n"]),
+)
+def test_a_split_list_is_read_however_it_is_saved(tmp_path_factory, names, form, encoding, ending):
+    path = tmp_path_factory.getbasetemp() / "train.txt"
+    path.write_bytes("".join(form.format(name) + ending for name in names).encode(encoding))
+    assert read_split_list(path) == names

@@ -99,3 +99,20 @@ def test_intervals_match_theory_and_differences_are_paired():
     low, high = comparison.scores["b"]["s"].interval
     assert high - low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.08)
     assert comparison.differences[0].scores["s"].interval == pytest.approx((0.001, 0.001))
+
+
+@given(arrays(bool, (7, 9)), arrays(bool, (7, 9)).filter(np.any))
+def test_detection_scores_agree_with_each_other_and_with_a_mirror(found, truth):
+    plain, mirrored = (
+        scores(detection_ratios([count(found[::way], truth[::way])])) for way in (1, -1)
+    )
+    assert plain["iou"] == pytest.approx((found & truth).sum() / (found | truth).sum())
+    assert plain["f1"] == pytest.approx(2 * plain["iou"] / (1 + plain["iou"]))
+    assert mirrored["f1"] == plain["f1"]
+    assert plain["fa"] <= found.mean()
+
+
+@given(*[arrays(float, (5, 4), elements=st.integers(1, 60).map(float))] * 2)
+def test_overlap_is_symmetric_and_the_same_at_any_scale(a, b):
+    assert ((iou(a, b) >= 0) & (iou(a, b) <= 1)).all()
+    np.testing.assert_allclose(iou(a, b), iou(4 * b, 4 * a))

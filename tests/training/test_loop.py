@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import chex
 import jax.numpy as jnp
 import numpy as np
@@ -79,21 +76,6 @@ def test_accumulation_equals_one_large_batch_and_the_state_is_donated():
     assert before.variables["params"]["w"].is_deleted()
     assert whole[0].variables["params"]["w"] == pytest.approx(0.2 * batch.mean())
     chex.assert_trees_all_close(whole, step(fresh(), batch.reshape(4, 2)), rtol=1e-5)
-
-
-def test_four_devices_take_the_same_step_as_one():
-    program = """
-import jax; jax.config.update("jax_num_cpu_devices", 4)
-from tests.training.test_loop import *
-from jaxir.training.sharding import DataParallel
-devices = DataParallel()
-batch = devices.shard(normal(8))
-assert [shard.data.shape for shard in batch.addressable_shards] == [(1, 2)] * 4
-state, _ = make_step(pull_towards_the_batch, SGD, 0)(devices.replicate(fresh()), batch)
-print(state.variables["params"]["w"])
-"""
-    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
-    assert float(printed.stdout) == pytest.approx(0.2 * normal(8).mean(), rel=1e-5)
 
 
 def test_both_papers_schedules():

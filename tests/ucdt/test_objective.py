@@ -9,6 +9,7 @@ from jax.test_util import check_grads
 
 from jaxir.data.clips import ClipConfig, cut_clips, open_corpus
 from jaxir.ucdt.config import UcdtConfig
+from jaxir.ucdt.convolution import convolve, convolve_cells
 from jaxir.ucdt.dcf import gaussian_label, respond, solve_filter, to_spectrum
 from jaxir.ucdt.losses import Cycle, alignment_loss, clip_weights, cycle_loss, pseudo_label
 from jaxir.ucdt.model import initialize
@@ -111,3 +112,11 @@ def test_strong_alignment_closes_the_gap_without_collapse(params, batch):
     _, history = jax.lax.scan(step, (params, optimizer.init(params)), length=100)
     assert history["alignment"][-1] < 0.3 * history["alignment"][0]
     assert history["feature_deviation"].min() > 0.5 * history["feature_deviation"][0]
+
+
+@pytest.mark.parametrize("side", [2, 3])
+def test_a_cells_outputs_are_the_plain_convolutions(side):
+    x, kernel = normal(2, 6, 12, 2), normal(3, 3, 2, 5, seed=1)
+    plain = convolve(x, kernel)
+    expected = [plain[:, i::side, j::side] for i, j in np.ndindex(side, side)]
+    np.testing.assert_allclose(convolve_cells(x, kernel, side), expected, atol=1e-5)

@@ -1,0 +1,106 @@
+"""Images as cameras really save them, through `jaxir detect` and through `Detector`."""
+
+import cv2
+import numpy as np
+import pytest
+
+from jaxir import Detector
+from jaxir.data.images import write_png
+from jaxir.data.synthetic import spot, synthetic_scene
+from jaxir.imaging.blobs import find_blobs
+from tests.helpers import normal, read_csv, write_lossless_video
+
+IMAGE, MASK = synthetic_scene(5, (150, 200), targets=2)
+CENTERS = find_blobs(MASK).centers
+
+
+@pytest.fixture(params=["python", "command"])
+def detect(request, tmp_path, jaxir):
+    def centers(source, black_hot=False):
+        if request.param == "python":
+            return Detector.load(black_hot=black_hot)(source).centers
+        if isinstance(source, np.ndarray):
+            np.save(tmp_path / "array.npy", source)
+            source = tmp_path / "array.npy"
+        jaxir("detect", source, *["--black-hot"] * black_hot, "--out", tmp_path / "out")
+        rows = read_csv(tmp_path / "out/detections.csv")
+        return np.array([[row["center_x"], row["center_y"]] for row in rows], float).reshape(-1, 2)
+
+    return centers
+
+
+def assert_same_places(found, expected, within=1.0):
+    assert len(found) == len(expected)
+    assert np.abs(found[:, None] - expected).max(axis=-1).min(axis=0).max() < within
+
+
+def narrow_band():
+    deep = IMAGE.astype(np.uint16) * 3 + 8000
+    deep[3, 3], deep[90, 7], deep[20:22, 100] = 0, 16383, 16383
+    return deep
+
+
+def kelvin_with_gaps():
+    kelvin = 285 + IMAGE.astype(np.float32) / 40
+    kelvin[5, 9], kelvin[140:144, 20:26], kelvin[:, 0] = np.nan, np.nan, np.nan
+    return kelvin
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: IMAGE,
+        narrow_band,
+        kelvin_with_gaps,
+        lambda: (IMAGE + 2 * normal(1, 200) + 5000).round().astype(np.uint16),
+        lambda: np.dstack([IMAGE] * 3 + [np.full_like(IMAGE, 255)]),
+    ],
+    ids=["8-bit", "narrow band", "kelvin", "column stripes", "RGBA"],
+)
+def test_every_form_of_a_scene_gives_its_targets(detect, make):
+    assert_same_places(detect(make()), CENTERS)
+
+
+@pytest.mark.parametrize("name", ["熱 é.PNG", "a.TIFF"])
+def test_sixteen_bit_files(detect, tmp_path, name):
+    (tmp_path / name).write_bytes(cv2.imencode(name[name.index(".") :], narrow_band())[1])
+    assert_same_places(detect(tmp_path / name), CENTERS)
+
+
+def test_black_hot(detect):
+    assert_same_places(detect(255 - IMAGE, black_hot=True), CENTERS)
+
+
+def test_a_faint_target_beside_a_furnace(detect):
+    glow = spot((128, 160), np.array([70.5, 60.5]), np.array([1.3, 1.3]), 0)
+    scene = 7000 + normal(128, 160) + 20 * glow / glow.max()
+    scene[30:100, 100:] += 10_000
+    assert_same_places(detect(scene.round().astype(np.uint16)), np.array([[70.5, 60.5]]))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        np.zeros((64, 80), np.uint8),
+        np.full((64, 80), 300.0, np.float32),
+        (128 + 20 * normal(512, 640)).clip(0, 255).astype(np.uint8),
+        (8000 + 3 * normal(512, 640, seed=1)).astype(np.uint16),
+        np.random.default_rng(0).integers(256, size=(256, 256)).astype(np.uint8),
+    ],
+    ids=["black", "flat", "noise", "16-bit noise", "uniform noise"],
+)
+def test_nothing_is_found_in_nothing(detect, frame):
+    assert len(detect(frame)) == 0
+
+
+def test_recordings_and_a_folder_with_litter(tmp_path, jaxir):
+    folder, frames = tmp_path / "in", [narrow_band()] * 2
+    write_lossless_video(folder / "video.mkv", frames)
+    np.save(folder / "stack.npy", frames)
+    cv2.imwritemulti(str(folder / "pages.tif"), frames)
+    write_png(folder / "still.png", IMAGE)
+    for litter in ("Thumbs.db", ".DS_Store", "._still.png", "still.xml"):
+        (folder / litter).write_bytes(b"\0")
+    assert "detector: courtnet\n14 target(s) in 4 file(s)" in jaxir(
+        "detect", folder, "--out", tmp_path / "out"
+    )
