@@ -1,4 +1,4 @@
-# A short run on generated scenes, which needs no data. `jaxir demo` runs it.
+# A short run on generated scenes, which needs no data.
 #   python train.py --config configs/courtnet_synthetic.yaml
 base: courtnet_compact.yaml
 model:

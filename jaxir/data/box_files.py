@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ _TO_SPACES = str.maketrans(',;\t"\u2212', "    -")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"""\d"?[;\t]"?-?\d+,\d|\d,\d+"?[;\t]"?[-\d]""")
 _DOUBTFUL_COMMA = re.compile(r'"-?\d+,\d+"|\d,\d+ +-?\d')
+_EMPTY_CELL = re.compile(r"\d([,;\t]) *\1+ *[-\d]")
 _COLUMNS = (
     ("x", "left", "xmin", "x1"),
     ("y", "top", "ymin", "y1"),
@@ -45,12 +47,25 @@ def read_boxes(path: Path) -> np.ndarray:
     return from_file_coordinates(values)
 
 
-def read_rows(path: Path, least: int) -> tuple[list[str], np.ndarray]:
-    """A table's header and its numbers. An empty file has no rows, of `least` columns."""
+def read_rows(path: Path, least: int, leading: Sequence[str] = ()) -> np.ndarray:
+    """A table's numbers. An empty file has no rows, of `least` columns.
+
+    Under a header that names the box's columns, they are kept, after those of `leading` it has.
+    """
     header, rows, first = _split(path)
     if not rows and header and not {"x", "left"} & set(header):
         raise JaxirError(f"{path} holds no rows of numbers")
-    return header, _numbers(path, rows, first, None) if rows else np.zeros((0, least))
+    if not rows:
+        return np.zeros((0, least))
+    width = len(rows[0].split())
+    columns = _named_columns(header, width, path) if set(leading[:1]) & set(header) else None
+    if columns:
+        columns = [header.index(n) + width - len(header) for n in leading if n in header] + columns
+    elif _EMPTY_CELL.search(read_text(path)):
+        raise JaxirError(
+            f"{path} has an empty cell inside a row; fill it, with -1 if it is unknown"
+        )
+    return _numbers(path, rows, first, columns)
 
 
 def _split(path: Path) -> tuple[list[str], list[str], int]:

@@ -22,7 +22,7 @@ def read_labels(path: Path, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _yolo(path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    _, rows = read_rows(path, least=5)
+    rows = read_rows(path, least=5)
     if rows.shape[1] not in (5, 6) or (rows[:, 1:5] > 1.01).any():
         raise JaxirError(
             f"{path} is not YOLO text, whose rows are a class, then the centre's x and y, the "

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from jaxir.data.footage import Footage
+from jaxir.data.footage import Footage, footage_of
 from jaxir.data.frames import indexed
 from jaxir.data.silhouettes import silhouette
 from jaxir.data.synthetic import background
@@ -52,7 +52,7 @@ def crossing_scene(
     numbers, ids = np.nonzero(((centers >= 0) & (centers <= extent)).all(axis=-1))
     boxes = np.hstack([centers[numbers, ids] - sizes[ids] / 2, sizes[ids]])
     recording = indexed(f"crossing_{seed}", [], frames, draw)
-    return Footage(recording.name, Sightings(numbers, ids + 1, boxes), lambda: recording)
+    return footage_of(recording, Sightings(numbers, ids + 1, boxes))
 
 
 def _paths(random: Generator, targets: int, frames: int, extent: np.ndarray) -> np.ndarray:

@@ -60,11 +60,11 @@ def unlabelled_footage(root: Path) -> list[Footage]:
     if not (recordings := find_recordings(root)):
         raise JaxirError(f"{root} holds no images or video")
     nothing = Sightings(np.zeros(0, int), None, np.zeros((0, 4)))
-    return [Footage(r.name, nothing, partial(_same, r)) for r in recordings]
+    return [footage_of(recording, nothing) for recording in recordings]
 
 
-def _same(recording: Recording) -> Recording:
-    return recording
+def footage_of(recording: Recording, truth: Sightings) -> Footage:
+    return Footage(recording.name, truth, lambda: recording)
 
 
 def stills(footage: list[Footage], each: int) -> list[Still]:

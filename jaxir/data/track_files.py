@@ -9,8 +9,6 @@ import numpy as np
 from jaxir.data.box_files import from_file_coordinates, read_rows, to_file_coordinates
 from jaxir.errors import JaxirError
 
-_NAMES = (("frame",), ("x", "left"), ("y", "top"), ("w", "width"), ("h", "height"))
-
 
 class Sightings(NamedTuple):
     """One row for each box. Frames count from 0."""
@@ -35,15 +33,11 @@ class Sightings(NamedTuple):
 
 def read_sightings(path: Path, truth: bool = False) -> Sightings:
     """In a `truth` file, MOTChallenge's seventh column is 0 on rows that do not count."""
-    header, rows = read_rows(path, least=5)
+    rows = read_rows(path, 5, ("frame", "id"))
     if not len(rows):
         return Sightings(np.zeros(0, int), np.zeros(0, int), np.zeros((0, 4)))
     if rows.shape[1] < 5:
         raise JaxirError(f"{path} has {rows.shape[1]} values a row; write frame,id,x,y,w,h")
-    places = [next((header.index(n) for n in names if n in header), -1) for names in _NAMES]
-    if min(places) >= 0 and rows.shape[1] - len(header) in (0, 1):
-        rows = rows[:, -len(header) :]
-        rows = rows[:, [places[0], *([header.index("id")] if "id" in header else []), *places[1:]]]
     if truth and rows.shape[1] > 6:
         rows = rows[rows[:, 6] != 0]
     named = rows.shape[1] > 5

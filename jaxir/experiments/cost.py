@@ -1,6 +1,7 @@
 """How large a model is."""
 
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
@@ -23,6 +24,6 @@ def cost_of(experiment: Experiment, weights: Path) -> dict[str, float]:
         view = model.view
         views = (-(-_SIDE // view.size)) ** 2 if view.mode == "tiles" else 1
         batch = np.zeros((views, view.padded_size, view.padded_size), np.float32)
-        lowered = jax.jit(CourtNet(model).apply).lower(variables, batch)
+        lowered: Any = jax.jit(CourtNet(model).apply).lower(variables, batch)
         cost["gflop"] = lowered.cost_analysis()["flops"] / 1e9
     return cost

@@ -24,7 +24,7 @@ def clutter_unit(contrast: Any, levels: Any, counted: bool) -> Any:
     grey_step = xp.minimum(steps.min(where=steps > 0, initial=np.inf), peak / 50)
     one_count = 1.0 if counted else 1e-6 * abs(levels).max() + 1e-30
     clutter = xp.median(abs(sample(contrast)))
-    return xp.asarray([clutter, grey_step, one_count, peak / 5000], np.float32).max()
+    return xp.asarray([clutter, grey_step, one_count, peak / 50_000], np.float32).max()
 
 
 def local_mean(plane: np.ndarray, window: int) -> np.ndarray:

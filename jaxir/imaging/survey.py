@@ -81,7 +81,7 @@ def squares(plane: np.ndarray, places: np.ndarray, side: int) -> np.ndarray:
     return plane[y[:, :, None], x[:, None, :]]
 
 
-def brightest_near(planes: Survey, places: np.ndarray) -> np.ndarray:
+def brightest_near(planes: Survey, places: Any) -> np.ndarray:
     """Each x, y, moved to the brightest pixel near it: the same one wherever the tiles lie."""
     near = squares(planes.grey, places, len(_NUDGE)).reshape(len(places), len(_NUDGE) ** 2)
     # On a flat top, the least movement wins.

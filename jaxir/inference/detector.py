@@ -54,7 +54,8 @@ class Detector(Finder):
         if weights == TOP_HAT:
             return TopHat(black_hot)
         use_compilation_cache()
-        saved = load_weights(weights or DEFAULT_DETECTOR, "courtnet")
+        weights = weights or DEFAULT_DETECTOR
+        saved = load_weights(weights, "courtnet")
         config = parse_settings(CourtNetConfig, saved.config, weights)
         return cls(config, saved.variables, black_hot=black_hot, precision=precision)
 

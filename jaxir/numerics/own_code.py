@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Callable
-from functools import reduce
+from contextlib import suppress
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
@@ -44,8 +45,8 @@ def _find(name: str, may_import: bool) -> Any:
         raise ValueError("write module:name")
     loaded = [m for key, m in list(sys.modules.items()) if module in (key, _stem(m))]
     for home in loaded or ([import_own(module)] if may_import else []):
-        if found := reduce(lambda at, part: getattr(at, part, None), path.split("."), home):
-            return found
+        with suppress(AttributeError):
+            return attrgetter(path)(home)
     hint = "" if may_import else f"; import {module} first, or add --import {module} to the command"
     raise JaxirError(f"{name} is not defined{hint}")
 

@@ -1,6 +1,8 @@
 """Orbax checkpoints of the whole training state: the latest, and the best on val."""
 
+import logging
 import math
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -10,6 +12,12 @@ from orbax.checkpoint import v1 as orbax
 from jaxir.errors import JaxirError
 
 _policies = orbax.training.preservation_policies
+_WRITE_ERRORS = (OSError, ValueError)  # TensorStore reports a full disk as a ValueError
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    """Orbax logs a failure from each of its threads, and then raises it."""
+    return not record.exc_info
 
 
 class Checkpoints:
@@ -27,12 +35,15 @@ class Checkpoints:
         )
 
     def __enter__(self) -> Self:
+        logging.getLogger("absl").addFilter(_has_no_traceback)
         return self
 
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        self._store.close()
+        with suppress(*_WRITE_ERRORS if error else ()):  # closing raises a failed save again
+            self._store.close()
+        logging.getLogger("absl").removeFilter(_has_no_traceback)
 
     @property
     def latest_step(self) -> int | None:
@@ -48,7 +59,7 @@ class Checkpoints:
         metrics = None if record is None else {"record": record}
         try:
             self._store.save(step, state, force=True, metrics=metrics)
-        except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
+        except _WRITE_ERRORS as error:
             raise JaxirError(
                 f"the checkpoint {self._folder / str(step)} could not be written; "
                 "free some disk space, and run the same command again"

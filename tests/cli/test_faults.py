@@ -13,6 +13,7 @@ from jaxir.data.images import write_png
 from jaxir.data.synthetic import synthetic_scene
 from jaxir.data.video import video_writer
 from jaxir.imaging.drawing import to_display
+from jaxir.storage.checkpoints import Checkpoints
 from tests.helpers import TINY_UCDT, read_csv, write_lossless_video
 
 IMAGE = synthetic_scene(5, (150, 200), targets=2).image
@@ -81,9 +82,9 @@ def test_a_full_disk(tmp_path, jaxir, refused, command):
     assert f"no room to write {tmp_path / 'out'}" in line
 
 
-def test_a_disk_that_fills_in_a_save_costs_no_checkpoint(tmp_path, jaxir, monkeypatch, refused):
-    from jaxir.storage.checkpoints import Checkpoints
-
+def test_a_disk_that_fills_in_a_save_costs_no_checkpoint(
+    tmp_path, jaxir, monkeypatch, refused, caplog
+):
     save, words = Checkpoints.save, ["train", *TINY_UCDT, f"workdir={tmp_path}"]
 
     def save_on_a_small_disk(self, step, *rest):
@@ -93,6 +94,7 @@ def test_a_disk_that_fills_in_a_save_costs_no_checkpoint(tmp_path, jaxir, monkey
     with monkeypatch.context() as patch:
         patch.setattr(Checkpoints, "save", save_on_a_small_disk)
         assert "checkpoints/6 could not be written; free some disk space" in refused(*words)
+    assert "Traceback" not in caplog.text
     assert "resuming at step 3" in jaxir(*words)
 
 

@@ -84,3 +84,12 @@ def test_tracks_are_read_back_however_they_are_saved(
     found = read_sightings(path)
     assert (set(found.frames), found.ids.tolist()) == ({3}, ids.tolist())
     np.testing.assert_array_equal(found.boxes, boxes)
+
+
+def test_a_header_picks_the_columns_and_an_empty_cell_shifts_none(tmp_path):
+    write(tmp_path / "boxes.csv", "class,x,y,w,h,frame\nbird,21,11,8,4,3\n")
+    found = read_sightings(tmp_path / "boxes.csv")
+    assert (found.frames.tolist(), found.ids, found.boxes.tolist()) == ([2], None, [BOX])
+    write(tmp_path / "gt.txt", "3,,21,11,8,4,1,-1\n")
+    with pytest.raises(JaxirError, match="empty cell"):
+        read_sightings(tmp_path / "gt.txt")

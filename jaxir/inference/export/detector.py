@@ -69,7 +69,7 @@ def _trial(model: Trial, variables: Variables, planes: Survey) -> Plane:
     trial, region, shape = model.config.trial, model.config.close_up.view, planes.grey.shape
     assert trial
     rows, tiles = _views(jnp.asarray(planes.contrast), model.config.view)
-    charge: Any = from_views(jax.nn.sigmoid(court.accuse(tiles)), rows, shape, model.config.view)
+    charge: Any = jax.nn.sigmoid(from_views(court.accuse(tiles), rows, shape, model.config.view))
     peaks = (charge >= max_filter(charge, APART)) & (charge > trial.accuse_above)
     most, doubt = min(charge.size, MAX_SUSPECTS), trial.doubt_for(charge.size)
     accused, count = jnp.argwhere(peaks, size=most)[:, ::-1], jnp.minimum(peaks.sum(), most)
@@ -78,7 +78,7 @@ def _trial(model: Trial, variables: Variables, planes: Survey) -> Plane:
         indices = (group * _REGIONS_AT_ONCE + jnp.arange(_REGIONS_AT_ONCE)).clip(max=count - 1)
         places = brightest_near(planes, accused[indices])
         evidence = gather_evidence(planes, charge, places, region.size, region.margin)
-        first, second = (model.apply(variables, evidence.turned(w)) for w in (0, UPSIDE_DOWN))
+        first, second = (court(evidence.turned(w)) for w in (0, UPSIDE_DOWN))
         settled, plain = (
             sentence(r, doubt, trial.outline_at) for r in (after_appeal(first, second), first)
         )
@@ -101,7 +101,8 @@ def _panel(model: CourtNet, variables: Variables, image: Array, sign: float) -> 
         shrink = partial(resize, shape=(view.size, view.size))
         plane = sign * (separable(shrink, to_byte_levels(to_grey(image), image)) / 127.5 - 1)
     rows, views = _views(plane, view)
-    masks, confidence = model.apply(variables, views)
+    court: Any = model.bind(variables)
+    masks, confidence = court(views)
     weights = verdict_weights(image_confidence(confidence, masks.max(axis=(2, 3))))
     ruled = verdict(masks.swapaxes(0, 1), weights).clip(0, 1)
     if view.mode == "tiles":

@@ -41,7 +41,9 @@ def export_tracker(tracker: Tracker, frame: ShapeDtypeStruct) -> dict[str, Expor
     leaves, layout = jax.tree.flatten(jax.eval_shape(init, frame, box))
 
     def update(state: list[Array], frame: Array) -> tuple[list[Array], dict[str, Array]]:
-        new, estimate = tracking.update(config, params, layout.unflatten(state), prepared(frame))
+        new, estimate = tracking.update(
+            config, params, jax.tree.unflatten(layout, state), prepared(frame)
+        )
         return jax.tree.leaves(new), estimate._asdict()
 
     return {
