@@ -4,7 +4,7 @@
 base: courtnet_trial.yaml
 model:
   defendant: {box_head: true, pixel_gain: false}
-  trial: {region: 48, accuse_above: 0.3, doubt: 0, outline_at: 0.5}
+  trial: {region: 48, accuse_above: 0.45, doubt: 0, outline_at: 0.7}
 loss: {jury_multiple: 4, miss_weight: 1.5, pixel_weight: 30}
 train: {steps: 4400, batch_size: 64, log_every: 400, checkpoint_every: 400, validate_every: 4400}
 data:

@@ -48,7 +48,8 @@ def sentence(ruling: Ruling, doubt: float, outline_at: float) -> Any:
     """Eq. 1 outlines each accused, and its guilt caps that."""
     xp = ruling.claims.__array_namespace__()
     # Against its own core, a doubtful target's outline is no smaller than a certain one's.
-    outlines = ruling.claims / (2 * outline_at * core_of(ruling.claims)[..., None, None] + 1e-6)
+    relative = ruling.claims / (core_of(ruling.claims)[..., None, None] + 1e-6)
+    outlines = 0.5 + (relative - outline_at) / (2 * min(outline_at, 1 - outline_at))
     guilt = (1 + xp.tanh((ruling.log_odds - doubt) / 2)) / 2
     return xp.minimum(verdict(outlines.clip(0, 1), ruling.weights), guilt[:, None, None])
 

@@ -13,13 +13,17 @@ from jaxir.settings import Settings
 class LinkingConfig(Settings):
     detect_every: PositiveInt = 6
     """The detector sees the first frames, and then one in so many."""
-    start_above: float = Field(default=0.8, ge=0.5, lt=1)
+    start_above: float = Field(default=0.65, ge=0.5, lt=1)
     """A detection with a lower score can keep a track, but not begin one."""
-    confirm_at: PositiveFloat = 5.0
+    confirm_at: PositiveFloat = 3.0
     """A track is reported once it was detected twice and its log odds add up to this."""
+    still_above: float = Field(default=0.97, ge=0, lt=1)
+    """One that has not moved against the scene, as a lamp never does, needs this mean score too."""
     most_credit: PositiveFloat = 16.0
     miss_cost: PositiveFloat = 1.5
     """Log odds add up to at most `most_credit`. Each miss costs this, and at 0 the track ends."""
+    trim: NonNegativeFloat = 2.0
+    """Pixels off a tiny box's sides, if the detector learned from boxes: those are drawn loose."""
     report_unseen: NonNegativeInt = 3
     """Frames for which a vanished target is still reported where it is expected."""
     reach: NonNegativeFloat = 1.5
@@ -28,6 +32,9 @@ class LinkingConfig(Settings):
 
 _LEAST_GATE = 6.0
 _VELOCITY_RATE, _SIZE_RATE = 0.25, 0.35
+_MOST_GROWTH, _MERGED_GROWTH = 1.3, 1.6
+_TINY_SIDE, _SMALL_SIDE = 6.5, 10.5
+_LEAST_TRAVEL, _PAN_ERROR = 2.5, 0.25
 _MOST_LOG_ODDS = 6.0
 _NO_MATCH = 1e6
 
@@ -39,6 +46,12 @@ class Track:
     velocity: np.ndarray
     score: float
     credit: float
+    origin: np.ndarray
+    """Where it would be if it had stayed with the scene."""
+    leeway: float = _LEAST_TRAVEL
+    """How far from there it may be and still be part of the scene."""
+    detections: int = 1
+    total_score: float = 0.0
     identity: int = 0
     """0 until it is confirmed."""
     sightings: int = 1
@@ -51,16 +64,31 @@ class Track:
 
     @classmethod
     def detected(cls, box: np.ndarray, score: float) -> Self:
-        return cls(box[:2] + box[2:] / 2, box[2:], np.zeros(2), score, _log_odds(score))
+        center, credit = box[:2] + box[2:] / 2, _log_odds(score)
+        return cls(center, box[2:], np.zeros(2), score, credit, center, total_score=score)
 
     @property
     def box(self) -> np.ndarray:
         return np.concatenate([self.center - self.size / 2, self.size])
 
+    def trimmed(self, pixels: float) -> np.ndarray:
+        """Its box. A label's margin would be most of a tiny one, and is kept on others."""
+        trim = np.interp(self.size.prod() ** 0.5, [_TINY_SIDE, _SMALL_SIDE], [pixels, -pixels / 2])
+        return replace(self, size=np.maximum(self.size - trim, self.size.clip(max=4))).box
+
     def gate(self, config: LinkingConfig) -> np.ndarray:
         """How far from where it is expected it may be, across and down."""
         slack = config.reach * (self.unseen + 4 / self.sightings) + np.abs(self.velocity)
         return np.maximum(self.size / 2, _LEAST_GATE) + slack
+
+    def is_credible(self, config: LinkingConfig) -> bool:
+        moved = np.linalg.norm(self.center - self.origin) > self.leeway + self.size.min() / 8
+        plain = self.total_score / self.detections > config.still_above
+        return self.detections > 1 and self.credit >= config.confirm_at and bool(moved or plain)
+
+    def panned(self, shift: np.ndarray) -> Self:
+        leeway = self.leeway + _PAN_ERROR * float(np.linalg.norm(shift))
+        return replace(self, origin=self.origin + shift, leeway=leeway)
 
     def coasted(self) -> Self:
         return replace(self, center=self.center + self.velocity, unseen=self.unseen + 1)
@@ -73,11 +101,16 @@ class Track:
         )
 
     def matched(self, box: np.ndarray, score: float, config: LinkingConfig) -> Self:
-        center = box[:2] + box[2:] / 2
-        track = self.seen_at(center) if self.unseen else replace(self, center=center)
-        credit = min(self.credit + _log_odds(score), config.most_credit)
-        size = self.size + _SIZE_RATE * (box[2:] - self.size)
-        return replace(track, size=size, score=score, credit=credit, pursuit=None)
+        center, credit = box[:2] + box[2:] / 2, self.credit + _log_odds(score)
+        size = self.size + _SIZE_RATE * (np.minimum(box[2:], _MOST_GROWTH * self.size) - self.size)
+        track = replace(self, size=size, score=score, credit=min(credit, config.most_credit))
+        track = replace(track, detections=self.detections + 1, total_score=self.total_score + score)
+        if self.unseen:
+            return replace(track.seen_at(center), pursuit=None)
+        # A box that is suddenly far larger has taken in a neighbour, and its middle is neither's.
+        if (box[2:] > _MERGED_GROWTH * self.size).any():
+            return track
+        return replace(track, center=center, pursuit=None)
 
 
 def _log_odds(score: float) -> float:

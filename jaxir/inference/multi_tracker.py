@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxir.data.ahead import ahead
 from jaxir.errors import JaxirError
+from jaxir.imaging.panning import scene_shift, thumbnail
 from jaxir.inference.detection import Detection, Finder, ImageLike, Source, images_of, to_image
 from jaxir.inference.detector import Detector
 from jaxir.inference.following import MAX_TARGETS
@@ -40,6 +41,8 @@ class MultiState(NamedTuple):
     tracks: tuple[Track, ...] = ()
     frames: int = 0
     identities: int = 0
+    scenery: np.ndarray | None = None
+    """A thumbnail of the frame that the detector last saw."""
 
 
 class MultiTracker:
@@ -50,6 +53,8 @@ class MultiTracker:
             )
         self.detector, self.config = detector, config
         self._pursuer = Pursuer(tracker.config, tracker.params)
+        defendant = detector.config.defendant if isinstance(detector, Detector) else None
+        self._trim = config.trim if defendant and defendant.box_head else 0.0
 
     @classmethod
     def load(
@@ -93,19 +98,24 @@ class MultiTracker:
         config, identities, limit = self.config, state.identities, frame.shape[1::-1]
         tracks = [self._follow(t, frame) for t in mark_hidden([t.coasted() for t in state.tracks])]
         tracks = [t for t in tracks if (t.center >= 0).all() and (t.center <= limit).all()]
+        scenery = state.scenery
         if found is not None:
+            scenery = thumbnail(frame)
+            if state.scenery is not None:
+                shift = scene_shift(state.scenery, scenery, limit)
+                tracks = [track.panned(shift) for track in tracks]
             tracks = link(tracks, found.boxes.astype(float), found.scores, config)
             for row, track in enumerate(tracks):
-                if not track.identity and track.sightings > 1 and track.credit >= config.confirm_at:
+                if not track.identity and track.is_credible(config):
                     identities += 1
                     track = replace(track, identity=identities)
                 if track.pursuit is None:
                     track = replace(track, pursuit=self._pursuer.begin(frame, track.box[None]))
                 tracks[row] = track
         shown = [t for t in tracks if t.identity and (t.hidden or t.unseen <= config.report_unseen)]
-        return MultiState(tuple(tracks), state.frames + 1, identities), Tracks(
+        return MultiState(tuple(tracks), state.frames + 1, identities, scenery), Tracks(
             np.array([track.identity for track in shown], int),
-            np.array([track.box for track in shown]).reshape(-1, 4),
+            np.array([track.trimmed(self._trim) for track in shown]).reshape(-1, 4),
             np.array([track.score for track in shown], float),
         )
 
