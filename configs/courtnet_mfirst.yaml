@@ -1,10 +1,11 @@
-# The recipe of `courtnet-mfirst`: all of MFIRST's training images, and the last weights.
+# The recipe of `courtnet-mfirst`, which trains on MFIRST alone.
 #   python train.py --config configs/courtnet_mfirst.yaml data.root=DIR
 # docs/detectors.md has its time and scores.
 base: courtnet_trial.yaml
-train: {steps: 3600}
+model:
+  trial: {outline_at: 0.65}  # MFIRST's drawn targets have wider masks than real ones
+train: {steps: 1500, validate_every: 1500}  # longer fits its drawn targets, and real ones worse
 data:
   root: ${JAXIR_DATA}/mfirst
-  split: trainval
   staging: {pasted: 0.3}
   rounds: {steps: 300, scenes: 1200}

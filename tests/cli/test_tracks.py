@@ -25,8 +25,7 @@ def sky(*paths, shape=(120, 200)):
     for path in paths:
         for frame, center in zip(frames, path, strict=True):
             if np.isfinite(center).all():
-                glow = spot(shape, center, np.array([2.5, 2.0]), 0)
-                np.maximum(frame, 60 + 90 * glow / glow.max() - 3, out=frame)
+                frame += 90 * spot(shape, center, np.array([2.5, 2.0]), 0)
     return frames.round().astype(np.uint8)
 
 

@@ -59,9 +59,10 @@ def test_several_boxes_are_followed_as_each_would_be_alone(tracker):
 
 
 def test_the_box_grows_with_the_target(tracker):
-    zoom = [cv2.getRotationMatrix2D(tuple(BOX[:2] + BOX[2:] / 2), 0, 1.015**t) for t in range(20)]
-    grown = boxes(tracker, [cv2.warpAffine(FRAMES[0], matrix, (160, 128)) for matrix in zoom])
-    assert 1.1 < grown[-1, 2] / BOX[2] < 1.45
+    middle, large = tuple(4 * BOX[:2] + 2 * BOX[2:]), cv2.resize(FRAMES[0], (640, 512))
+    zoom = [cv2.getRotationMatrix2D(middle, 0, 1.015**t) for t in range(20)]
+    grown = boxes(tracker, [cv2.warpAffine(large, m, (640, 512)) for m in zoom], 4 * BOX)
+    assert 1.1 < grown[-1, 2] / grown[0, 2] < 1.45
 
 
 def test_a_state_can_be_used_twice(tracker):
