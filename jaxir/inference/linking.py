@@ -35,6 +35,7 @@ _VELOCITY_RATE, _SIZE_RATE = 0.25, 0.35
 _MOST_GROWTH, _MERGED_GROWTH = 1.3, 1.6
 _TINY_SIDE, _SMALL_SIDE = 6.5, 10.5
 _LEAST_TRAVEL, _PAN_ERROR = 2.5, 0.25
+_DWARFS = 5.0
 _MOST_LOG_ODDS = 6.0
 _NO_MATCH = 1e6
 
@@ -132,7 +133,7 @@ def mark_hidden(tracks: list[Track]) -> list[Track]:
     )
     solid = np.array([t.identity > 0 and (t.hidden or t.unseen <= 2) for t in tracks])
     areas = sizes.prod(axis=1)
-    hidden = (touching & solid & solid[:, None] & (areas[:, None] < 5 * areas)).any(axis=1)
+    hidden = (touching & solid & solid[:, None] & (areas[:, None] < _DWARFS * areas)).any(axis=1)
     return [replace(track, hidden=bool(flag)) for track, flag in zip(tracks, hidden, strict=True)]
 
 

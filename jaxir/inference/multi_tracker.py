@@ -21,6 +21,7 @@ from jaxir.storage.weights import DEFAULT_MULTI_DETECTOR
 
 # Targets that are in view from the start are confirmed at once.
 _FIRST_FRAMES = 2
+_HIDDEN_GATE, _HIDDEN_SCORE = 2.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -121,10 +122,12 @@ class MultiTracker:
 
     def _follow(self, track: Track, frame: np.ndarray) -> Track:
         """One target at a time, so that no number of them needs a program of its own."""
-        if track.hidden:
-            return track
         pursuit = self._pursuer.look(track.pursuit, frame, track.center[None])
         center = pursuit.course.center[0].astype(float)
         if pursuit.course.missed[0] or (abs(center - track.center) > track.gate(self.config)).any():
             return track
-        return replace(track.seen_at(center), pursuit=pursuit)
+        if not track.hidden:
+            return replace(track.seen_at(center), pursuit=pursuit)
+        # Beside another target it learns nothing, and is believed only where it was expected.
+        near = np.linalg.norm(center - track.center) < _HIDDEN_GATE
+        return track.seen_at(center) if near and pursuit.course.score[0] > _HIDDEN_SCORE else track
