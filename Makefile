@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/jaxir demo --out out/demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 15
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 # A detector from box labels alone: video with box files, YOLO text or VOC XML.
 #   python train.py --config configs/courtnet_boxes.yaml data.root=DIR
-# About 15 minutes on a CPU. Add init_from=courtnet-halmstad train.steps=400 to fine-tune instead.
+# About 11 minutes on a CPU. Add init_from=courtnet-halmstad train.steps=400 to fine-tune instead.
 base: courtnet_trial.yaml
 model:
   defendant: {box_head: true, pixel_gain: false}

@@ -1,6 +1,6 @@
 # Fits the default detector to a few labelled images of your own:
 #   python train.py --config configs/courtnet_finetune.yaml data.root=DIR
-# About 2 minutes on 2 CPU cores. docs/detectors.md shows what it gains.
+# docs/detectors.md has its time, and shows what it gains.
 base: courtnet_trial.yaml
 init_from: courtnet
 model:

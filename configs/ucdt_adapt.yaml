@@ -1,6 +1,6 @@
 # Adapts the default tracker's features to your own unlabelled thermal video:
 #   python train.py --config configs/ucdt_adapt.yaml data.target=DIR
-# About a minute on 2 CPU cores.
+# About a minute on a CPU.
 base: ucdt.yaml
 init_from: ucdt
 data:

@@ -28,6 +28,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_weights(court_run, tmp_path, jaxir):
     words = [*TINY_COURT, f"workdir={tmp_path}"]
     with subprocess.Popen([sys.executable, "train.py", *words], stderr=subprocess.DEVNULL) as run:
@@ -61,6 +62,7 @@ def test_the_saved_config_reruns_it(court_run, jaxir):
     )
 
 
+@pytest.mark.slow
 def test_pretraining_starts_both_networks(tmp_path, jaxir, refused):
     images = write_pairs(tmp_path, 6) / "images"
     model = [word for word in TINY_COURT if word.startswith("model.")]

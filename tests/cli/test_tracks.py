@@ -104,6 +104,7 @@ def test_scores_of_a_switch_half_way(tmp_path, jaxir):
     )
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_whole_files(tmp_path):
     np.save(tmp_path / "a.npy", np.repeat(sky(np.array([[30.0, 30]]), shape=(64, 64)), 20_000, 0))
     table = tmp_path / "out/a.csv"

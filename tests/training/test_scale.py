@@ -101,6 +101,7 @@ def test_eight_devices_match_one_and_their_run_resumes_on_one(tmp_path):
     assert "all-gather" not in ucdt
 
 
+@pytest.mark.slow
 def test_two_hosts_match_one_and_stop_together(tmp_path, trial_run):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
@@ -120,6 +121,7 @@ def test_two_hosts_match_one_and_stop_together(tmp_path, trial_run):
     np.testing.assert_allclose(resumed, on_one_device("pursuit", tmp_path / "alone"), rtol=1e-3)
 
 
+@pytest.mark.slow
 def test_sigterm_saves_and_a_second_run_is_kept_out(endless, tmp_path, refused):
     words, log = ["train", *endless, "train.checkpoint_every=99999"], tmp_path / "run/log.jsonl"
     with (tmp_path / "said").open("w") as said:
