@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/jaxir demo --out out/demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 15
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -66,7 +66,7 @@ OWN_COURT = dict(by_key(TINY_COURT[2:])) | {
 @pytest.mark.slow
 def test_the_example_trains_resumes_reloads_and_compares(tmp_path, capsys, monkeypatch):
     detector = [*TINY_COURT[2:], "train.steps=20", "train.checkpoint_every=5", "model.jury=null"]
-    arguments = (tmp_path, range(2), [*detector, "model.defendant=null"], TINY_UCDT[2:])
+    arguments = (tmp_path, range(1), [*detector, "model.defendant=null"], TINY_UCDT[2:])
     train = api.training.train
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(

@@ -68,6 +68,7 @@ def test_the_box_head_draws_one_filled_box():
     assert (blobs.boxes.tolist(), blobs.areas.tolist()) == ([[8, 8, 6, 12]], [72])
 
 
+@pytest.mark.slow
 def test_a_run_resumes_exactly_from_inside_a_round(tmp_path, trial_run):
     resumed = experiment(TINY_TRIAL, f"workdir={tmp_path}")
     with pytest.raises(KeyboardInterrupt):

@@ -87,6 +87,7 @@ def endless(tmp_path):
     ]  # fmt: skip
 
 
+@pytest.mark.slow
 def test_eight_devices_match_one_and_their_run_resumes_on_one(tmp_path):
     flags = f"--xla_dump_to={tmp_path / 'dump'} --xla_dump_hlo_module_re=jit_step"
     environment = os.environ | {"JAX_NUM_CPU_DEVICES": "8", "XLA_FLAGS": flags}
