@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from operator import itemgetter
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from jaxir.imaging.windows import cut_grey_windows
@@ -23,9 +25,22 @@ def _programs(config: UcdtConfig) -> tuple[Callable[..., Any], ...]:
     def recover(params: Tree, states: Pursuit, row: int, *found: jax.Array) -> Course:
         return pursuit.recover(config, params, jax.tree.map(lambda x: x[row], states), *found)
 
+    each = jax.vmap(partial(pursuit.advance, config), (None, 0, 0, 0, None))
+
+    def advance(
+        params: Tree, states: Pursuit, places: jax.Array, windows: jax.Array, frame_size: jax.Array
+    ) -> Pursuit:
+        targets, half = (states, places, windows), len(places) // 2
+        if half < 2 or jax.default_backend() != "cpu":
+            return each(params, *targets, frame_size)
+        # A CPU runs each of these small operations on one core, but two chains side by side.
+        halves = (jax.tree.map(itemgetter(rows), targets) for rows in np.s_[:half, half:])
+        done = [each(params, *part, frame_size) for part in halves]
+        return jax.tree.map(lambda *parts: jnp.concatenate(parts), *done)
+
     return (
         jax.jit(jax.vmap(partial(pursuit.begin, config), (None, 0, 0))),
-        jax.jit(jax.vmap(partial(pursuit.advance, config), (None, 0, 0, 0, None))),
+        jax.jit(advance),
         jax.jit(recover),
     )
 

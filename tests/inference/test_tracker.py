@@ -52,7 +52,7 @@ def test_pure_functions_under_scan_and_vmap_agree_with_the_tracker(tracker):
 
 
 def test_several_boxes_are_followed_as_each_would_be_alone(tracker):
-    starts = np.array([BOX, [90, 20, 24, 18], [30, 80, 12, 30]])
+    starts = np.array([BOX, [90, 20, 24, 18], [30, 80, 12, 30], BOX + 1, BOX - 2])
     together = boxes(tracker, FRAMES[:6], starts)
     for row, start in enumerate(starts):
         np.testing.assert_allclose(together[:, row], boxes(tracker, FRAMES[:6], start), atol=0.01)
