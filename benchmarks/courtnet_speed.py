@@ -85,7 +85,6 @@ def inference(rounds: int) -> None:
 
 
 def training(rounds: int) -> None:
-    reuse_freed_memory()  # as `jaxir train` does; PyTorch gains from it here too
     precision = resolve_precision("auto")
     print(f"One training step at batch {BATCH}")
     images, masks = (
@@ -116,6 +115,8 @@ def main() -> None:
     parser.add_argument("part", choices=["inference", "training"])
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
+    if arguments.part == "training":
+        reuse_freed_memory()  # as `jaxir train` does, before JAX starts; PyTorch gains from it too
     place_torch()
     (inference if arguments.part == "inference" else training)(arguments.rounds)
     print(describe_machine())

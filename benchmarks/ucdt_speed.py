@@ -49,7 +49,6 @@ def tracking(rounds: int) -> None:
 
 
 def training(rounds: int) -> None:
-    reuse_freed_memory()  # as `jaxir train` does; PyTorch gains from it here too
     tracker = Tracker.load("ucdt-paper")
     config, clips, random = tracker.config, ClipConfig(count=BATCH // 2), np.random.default_rng(0)
     batch = {
@@ -83,6 +82,8 @@ def main() -> None:
     parser.add_argument("part", choices=["tracking", "training"])
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
+    if arguments.part == "training":
+        reuse_freed_memory()  # as `jaxir train` does, before JAX starts; PyTorch gains from it too
     place_torch()
     (tracking if arguments.part == "tracking" else training)(arguments.rounds)
     print(describe_machine())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from jaxir.data.ahead import behind
 from jaxir.data.images import fit_to_image
 from jaxir.data.predictions import (
     Truth,
@@ -48,10 +49,13 @@ class _Tally:
         self.counts.append(count_blobs(predicted, truth))
         graded = bool(((probability > 0) & (probability < 1)).any())
         self.graded |= graded
-        self.swept += [
-            count_blobs(find_blobs(probability > threshold), truth) if graded else self.counts[-1]
-            for threshold in _CURVE_THRESHOLDS
-        ]
+        # Masks nest, so thresholds that leave as many pixels leave the same ones.
+        known = {int(predicted.areas.sum()): self.counts[-1]}
+        for row, threshold in enumerate(_CURVE_THRESHOLDS):
+            mask = probability > threshold
+            if (pixels := np.count_nonzero(mask)) not in known:
+                known[pixels] = count_blobs(find_blobs(mask), truth)
+            self.swept[row] += known[pixels]
 
         matches = match_blobs(truth, predicted)
         hits = np.bincount(truth.labels[predicted.labels > 0], minlength=len(truth) + 1)[1:]
@@ -103,19 +107,20 @@ def score_masks(
     paper_scoring: bool = False,
 ) -> Report:  # fmt: skip
     tallies, names = {method: _Tally() for method in methods}, []
-    for item in items:
-        names.append(item.name)
-        image, mask = item.load()
-        for method, predict in methods.items():
-            probability, shown = predict(item.name, image), image
-            truth = fit_to_image(mask, probability.shape, item.source)
-            if paper_scoring:
-                probability, truth = (
-                    resize(probability, PAPER_SHAPE),
-                    resize_mask(truth, PAPER_SHAPE),
-                )
-                shown = None if image is None else resize(image.astype(np.float32), PAPER_SHAPE)
-            tallies[method].add(item.name, shown, probability, find_blobs(truth))
+    with behind(_Tally.add) as add:
+        for item in items:
+            names.append(item.name)
+            image, mask = item.load()
+            for method, predict in methods.items():
+                probability, shown = predict(item.name, image), image
+                truth = fit_to_image(mask, probability.shape, item.source)
+                if paper_scoring:
+                    probability, truth = (
+                        resize(probability, PAPER_SHAPE),
+                        resize_mask(truth, PAPER_SHAPE),
+                    )
+                    shown = None if image is None else resize(image.astype(np.float32), PAPER_SHAPE)
+                add(tallies[method], item.name, shown, probability, find_blobs(truth))
 
     ratios = {method: detection_ratios(tally.counts) for method, tally in tallies.items()}
     counts = next(iter(tallies.values())).counts

@@ -1,6 +1,7 @@
 """A trial of one image: every tile is swept, and only what is accused is heard."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
 
@@ -36,7 +37,7 @@ class Court:
     def __init__(self, model: Trial, variables: Variables) -> None:
         self.model, self.variables = model, variables
         self._accuse, self._rule = _programs(model)
-        self._region = model.config.close_up.view
+        self._region, self._compiled = model.config.close_up.view, False
 
     def views(self, image: np.ndarray, black_hot: bool) -> np.ndarray:
         return to_views(survey(image, black_hot).contrast, self.model.config.view)
@@ -72,7 +73,7 @@ class Court:
     def hear(self, image: np.ndarray, black_hot: bool, each_network: bool) -> Hearing:
         trial, planes = self.model.config.trial, survey(image, black_hot)
         assert trial
-        charge = self.sweep(planes)
+        charge = self.sweep(planes) if self._compiled else self._first_sweep(planes)
         accused = accusations(planes, charge, trial.accuse_above)
         if len(accused) > MAX_SUSPECTS:
             raise JaxirError(
@@ -92,6 +93,17 @@ class Court:
                 _lay(masks["defendant"], ruling.claims[:, 1], places)
         shares = (weights / weights.sum()).tolist()
         return Hearing(masks, dict(zip(self.model.config.networks, shares, strict=True)), verdict)
+
+    def _first_sweep(self, planes: Survey) -> np.ndarray:
+        """The hearing compiles meanwhile, and so not later, on the first frame with a target."""
+        blank, corner = np.zeros((1, 1), np.float32), np.zeros((1, 2), int)
+        evidence = gather_evidence(planes, blank, corner, self._region.size, self._region.margin)
+        with ThreadPoolExecutor(1) as other:
+            hearing = other.submit(self.rule, evidence.turned(0))
+            charge = self.sweep(planes)
+            hearing.result()
+        self._compiled = True
+        return charge
 
     def _rule_with_appeals(
         self, planes: Survey, charge: np.ndarray, places: np.ndarray, bar: float
