@@ -53,7 +53,7 @@ class _Tally:
         known = {int(predicted.areas.sum()): self.counts[-1]}
         for row, threshold in enumerate(_CURVE_THRESHOLDS):
             mask = probability > threshold
-            if (pixels := np.count_nonzero(mask)) not in known:
+            if (pixels := int(np.count_nonzero(mask))) not in known:
                 known[pixels] = count_blobs(find_blobs(mask), truth)
             self.swept[row] += known[pixels]
 

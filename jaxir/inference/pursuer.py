@@ -25,7 +25,7 @@ def _programs(config: UcdtConfig) -> tuple[Callable[..., Any], ...]:
     def recover(params: Tree, states: Pursuit, row: int, *found: jax.Array) -> Course:
         return pursuit.recover(config, params, jax.tree.map(lambda x: x[row], states), *found)
 
-    each = jax.vmap(partial(pursuit.advance, config), (None, 0, 0, 0, None))
+    each: Any = jax.vmap(partial(pursuit.advance, config), (None, 0, 0, 0, None))
 
     def advance(
         params: Tree, states: Pursuit, places: jax.Array, windows: jax.Array, frame_size: jax.Array
