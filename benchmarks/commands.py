@@ -19,12 +19,12 @@ import matplotlib
 import numpy as np
 
 from benchmarks.timing import describe_machine
-from jaxir.data.box_files import write_boxes
-from jaxir.data.images import write_png
 from jaxir.data.moving_scenes import moving_scene
 from jaxir.data.synthetic import synthetic_scene
-from jaxir.data.video import video_writer
 from jaxir.imaging.drawing import to_display
+from jaxir.io.box_files import write_boxes
+from jaxir.io.images import write_png
+from jaxir.io.video import video_writer
 
 SEED, IMAGES, SHORT, LONG = 4000, 500, 150, 5400
 _DETECT = "import jaxir, glob; d = jaxir.Detector.load(); [d(p) for p in glob.glob('{}')]"

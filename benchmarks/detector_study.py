@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxir.data.footage import open_footage, stills
-from jaxir.data.mask_sets import open_split
+from jaxir.data.datasets.footage import open_footage, stills
+from jaxir.data.datasets.mask_sets import open_split
 from jaxir.data.synthetic import Scene
 from jaxir.experiments.config import load_experiment
 from jaxir.experiments.experiment import data_path

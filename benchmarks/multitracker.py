@@ -13,14 +13,14 @@ import numpy as np
 
 from benchmarks.timing import describe_machine
 from jaxir.data.crossings import crossing_scene
-from jaxir.data.footage import Footage, open_footage, stills
-from jaxir.data.frames import open_recording
-from jaxir.data.track_files import Sightings
-from jaxir.data.video import video_writer
+from jaxir.data.datasets.footage import Footage, open_footage, stills
 from jaxir.evaluation.tracks import LOOSE_OVERLAP, score_tracks
 from jaxir.imaging.blobs import filled_boxes
 from jaxir.imaging.drawing import to_display
 from jaxir.inference.multi_tracker import MultiTracker
+from jaxir.io.frames import open_recording
+from jaxir.io.track_files import Sightings
+from jaxir.io.video import video_writer
 
 Pipeline = Callable[[Iterator[np.ndarray]], Iterator[tuple[np.ndarray, np.ndarray]]]
 CLUTTER_SCENES, CLUTTER_FRAMES = 30, 300

@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.timing import describe_machine, race, show_ratio
 from jaxir.data.crossings import crossing_scene
+from jaxir.data.datasets.sequences import open_sequences
 from jaxir.data.moving_scenes import moving_scene
-from jaxir.data.sequences import open_sequences
 from jaxir.evaluation.comparison import compare
 from jaxir.imaging.drawing import to_display
 from jaxir.inference.tracker import Tracker

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from benchmarks.detector_study import shared
-from jaxir.data.sequences import open_sequences
+from jaxir.data.datasets.sequences import open_sequences
 from jaxir.imaging.pixels import to_grey
 from jaxir.inference.tracker import Tracker
 from jaxir.metrics.tracking import curves, frame_errors, iou

@@ -10,7 +10,7 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from jaxir.data.sequences import open_sequences
+from jaxir.data.datasets.sequences import open_sequences
 from jaxir.experiments.config import load_experiment
 from jaxir.experiments.converting import convert
 from jaxir.experiments.experiment import data_path

@@ -5,9 +5,9 @@ import jax
 import numpy as np
 
 from jaxir.courtnet.config import CourtNetConfig
-from jaxir.data.images import write_png
 from jaxir.data.synthetic import synthetic_scene
 from jaxir.experiments.config import load_experiment
+from jaxir.io.images import write_png
 from jaxir.training.log import read_log
 
 TINY_COURT = [

@@ -12,11 +12,11 @@ import jaxir
 from examples import variant
 from jaxir import api, blocks
 from jaxir.cli import main
-from jaxir.data.images import write_png
 from jaxir.data.moving_scenes import moving_scene
 from jaxir.data.synthetic import synthetic_scene
 from jaxir.evaluation.sweep_report import Trained, write_sweep
 from jaxir.experiments.config_files import by_key
+from jaxir.io.images import write_png
 from jaxir.storage.weights import load_weights, save_weights
 from jaxir.training.log import read_log
 from tests.helpers import TINY_COURT, TINY_UCDT, frames_of, losses, read_csv, stop_at

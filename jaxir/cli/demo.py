@@ -3,12 +3,12 @@
 from argparse import Namespace
 
 from jaxir.data.crossings import crossing_scene
-from jaxir.data.images import write_png
-from jaxir.data.track_files import read_sightings
 from jaxir.evaluation.track_writer import Marks, output_paths, track_writer
 from jaxir.evaluation.tracks import LOOSE_OVERLAP, score_tracks
 from jaxir.imaging.drawing import Trails
 from jaxir.inference.multi_tracker import MultiTracker
+from jaxir.io.images import write_png
+from jaxir.io.track_files import read_sightings
 from jaxir.terminal import with_progress
 
 _TARGETS, _FRAMES, _SHAPE, _SIDES = 6, 180, (400, 720), (6, 32)

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxir.data.ahead import ahead, behind
-from jaxir.data.files import csv_rows, list_files
-from jaxir.data.frames import MEDIA_SUFFIXES, Recording, is_still, open_recording
-from jaxir.data.images import check_readable, read_image, write_png
-from jaxir.data.predictions import to_16_bits
-from jaxir.data.video import video_writer
+from jaxir.data.datasets.predictions import to_16_bits
 from jaxir.errors import JaxirError
 from jaxir.imaging.drawing import draw_boxes
 from jaxir.inference.detection import Detection, Finder
+from jaxir.io.ahead import ahead, behind
+from jaxir.io.files import csv_rows, list_files
+from jaxir.io.frames import MEDIA_SUFFIXES, Recording, is_still, open_recording
+from jaxir.io.images import check_readable, read_image, write_png
+from jaxir.io.video import video_writer
 from jaxir.storage.weights import DEFAULT_DETECTOR
 from jaxir.terminal import notes, with_progress
 

@@ -4,13 +4,13 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from jaxir.data.files import write_text
-from jaxir.data.images import read_image
 from jaxir.errors import JaxirError
 from jaxir.evaluation.explanations import draw_hearing, draw_periodicity
 from jaxir.experiments.periodicity import measure_periodicity, untrained_twin
 from jaxir.inference.attention import attend
 from jaxir.inference.detector import Detector
+from jaxir.io.files import write_text
+from jaxir.io.images import read_image
 
 
 def run(arguments: Namespace) -> None:

@@ -5,11 +5,11 @@ from argparse import Namespace
 
 import jax
 
-from jaxir.data.files import replacing
 from jaxir.errors import JaxirError
 from jaxir.inference.detector import Detector
 from jaxir.inference.export.programs import export_detector, export_tracker
 from jaxir.inference.tracker import Tracker
+from jaxir.io.files import replacing
 
 _LONGEST_SIDE = 4096
 

@@ -4,8 +4,8 @@ from argparse import Namespace
 from functools import partial
 
 from jaxir.cli.tables import print_report
-from jaxir.data.footage import open_footage
-from jaxir.data.sequences import open_sequences
+from jaxir.data.datasets.footage import open_footage
+from jaxir.data.datasets.sequences import open_sequences
 from jaxir.evaluation.boxes import read_methods, score_boxes, write_for_toolkit
 from jaxir.evaluation.comparison import name_methods
 from jaxir.evaluation.masks import score_saved_masks

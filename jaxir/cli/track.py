@@ -9,11 +9,11 @@ from itertools import chain
 
 import numpy as np
 
-from jaxir.data.files import refuse_to_overwrite
-from jaxir.data.frames import Frame, open_recording
 from jaxir.errors import JaxirError
 from jaxir.evaluation.track_writer import Marks, output_paths, track_writer
 from jaxir.inference.following import check_boxes
+from jaxir.io.files import refuse_to_overwrite
+from jaxir.io.frames import Frame, open_recording
 from jaxir.storage.weights import DEFAULT_MULTI_DETECTOR, DEFAULT_TRACKER
 from jaxir.terminal import notes, with_progress
 

@@ -1,1 +1,1 @@
-"""Files in and out, data set layouts, synthetic scenes and input pipelines."""
+"""Labelled images and video: data set layouts, synthetic scenes and input pipelines."""

@@ -14,13 +14,13 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from jaxir.data.frames import Recording, find_recordings
 from jaxir.data.moving_scenes import moving_scene
 from jaxir.data.pipeline import Sampler
 from jaxir.data.synthetic import SYNTHETIC
 from jaxir.errors import JaxirError
 from jaxir.imaging.pixels import byte_levels, rescale, resize, sample, to_grey
 from jaxir.imaging.windows import cut_windows
+from jaxir.io.frames import Recording, find_recordings
 from jaxir.settings import Settings
 
 

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from jaxir.data.footage import Footage, footage_of
-from jaxir.data.frames import indexed
+from jaxir.data.datasets.footage import Footage, footage_of
 from jaxir.data.silhouettes import silhouette
 from jaxir.data.synthetic import background
-from jaxir.data.track_files import Sightings
 from jaxir.imaging.pixels import resize, to_grey
+from jaxir.io.frames import indexed
+from jaxir.io.track_files import Sightings
 
 _CAMERA_REACH = 30
 _NOISE = 1.5

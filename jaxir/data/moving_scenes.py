@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from jaxir.data.frames import Recording, indexed
 from jaxir.data.synthetic import background, clouds, spot, through_sensor
+from jaxir.io.frames import Recording, indexed
 
 _CAMERA_REACH = 12
 

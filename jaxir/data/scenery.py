@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from jaxir.data.footage import Still
-from jaxir.data.mask_sets import Loadable
+from jaxir.data.datasets.footage import Still
+from jaxir.data.datasets.mask_sets import Loadable
 from jaxir.data.staging import Cutout, Stage, StagingConfig, cutouts, restage
 from jaxir.data.synthetic import clutter_scene
 from jaxir.imaging.blobs import filled_boxes, find_blobs

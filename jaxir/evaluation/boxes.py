@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxir.data.results import (
+from jaxir.data.datasets.sequences import ATTRIBUTES, SCENARIOS, Sequence
+from jaxir.errors import JaxirError, listing
+from jaxir.evaluation.comparison import check_complete, compare
+from jaxir.evaluation.plots import Line, color, plot_lines
+from jaxir.evaluation.report import Cell, Report, Table, Timeline
+from jaxir.io.results import (
     Result,
     find_results,
     read_result,
     read_toolkit_curves,
     write_toolkit_result,
 )
-from jaxir.data.sequences import ATTRIBUTES, SCENARIOS, Sequence
-from jaxir.errors import JaxirError, listing
-from jaxir.evaluation.comparison import check_complete, compare
-from jaxir.evaluation.plots import Line, color, plot_lines
-from jaxir.evaluation.report import Cell, Report, Table, Timeline
 from jaxir.metrics.ratios import Ratios, ratio, scores
 from jaxir.metrics.tracking import (
     THRESHOLDS,

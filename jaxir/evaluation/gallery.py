@@ -5,11 +5,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from jaxir.data.images import encode_png
 from jaxir.evaluation.report import Picture
 from jaxir.imaging.blobs import Blobs
 from jaxir.imaging.drawing import FOUND
 from jaxir.imaging.pixels import to_grey
+from jaxir.io.images import encode_png
 
 NOTE = (
     "Largest first. Each is shown plain, with its contrast stretched, and then with the truth "

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxir.data.ahead import behind
-from jaxir.data.images import fit_to_image
-from jaxir.data.predictions import (
+from jaxir.data.datasets.predictions import (
     Truth,
     holds_masks,
     list_predictions,
@@ -21,6 +19,8 @@ from jaxir.evaluation.plots import Line, plot_lines
 from jaxir.evaluation.report import Cell, Gallery, Report, Table
 from jaxir.imaging.blobs import Blobs, find_blobs
 from jaxir.imaging.pixels import resize, resize_mask
+from jaxir.io.ahead import behind
+from jaxir.io.images import fit_to_image
 from jaxir.metrics.detection import THRESHOLD, Counts, count_blobs, detection_ratios, match_blobs
 from jaxir.metrics.ratios import ratio, scores
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from jaxir.data.files import csv_rows, write_text
 from jaxir.evaluation.comparison import Comparison, Score
+from jaxir.io.files import csv_rows, write_text
 from jaxir.metrics.ratios import RESAMPLES
 
 LABELS = {

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from jaxir.data.box_files import write_boxes
-from jaxir.data.files import write_text
-from jaxir.data.results import speed_file
-from jaxir.data.sequences import Sequence
+from jaxir.data.datasets.sequences import Sequence
 from jaxir.errors import JaxirError
+from jaxir.io.box_files import write_boxes
+from jaxir.io.files import write_text
+from jaxir.io.results import speed_file
 from jaxir.metrics.tracking import has_area
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxir.data.files import csv_rows, write_text
 from jaxir.evaluation.plots import color, new_figure
 from jaxir.evaluation.report import LABELS
+from jaxir.io.files import csv_rows, write_text
 
 _SHOWN = ("precision", "recall", "f1", "iou", "pd", "fa", "success", "normalized_precision")
 _COSTS = {"parameters": ("parameters", ",.0f"), "gflop": ("GFLOP", ".2f")}

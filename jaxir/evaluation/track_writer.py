@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from jaxir.data.ahead import behind
-from jaxir.data.box_files import format_box
-from jaxir.data.files import csv_rows
-from jaxir.data.frames import Frame
-from jaxir.data.track_files import format_sightings
-from jaxir.data.video import video_writer
 from jaxir.imaging.drawing import FOUND, LOST, Trails, draw_boxes
+from jaxir.io.ahead import behind
+from jaxir.io.box_files import format_box
+from jaxir.io.files import csv_rows
+from jaxir.io.frames import Frame
+from jaxir.io.track_files import format_sightings
+from jaxir.io.video import video_writer
 
 if TYPE_CHECKING:
     from jaxir.inference.multi_tracker import Tracks

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxir.data.files import by_name, list_files
-from jaxir.data.footage import Footage
-from jaxir.data.track_files import Sightings, read_sightings
+from jaxir.data.datasets.footage import Footage
 from jaxir.errors import JaxirError
 from jaxir.evaluation.comparison import Score, check_complete, compare
 from jaxir.evaluation.report import Report
+from jaxir.io.files import by_name, list_files
+from jaxir.io.track_files import Sightings, read_sightings
 from jaxir.metrics.identity import Outcome, Timeline, hota, identity_ratios, outcome
 from jaxir.metrics.ratios import ratio
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from jaxir.data.files import read_text
 from jaxir.errors import JaxirError, listing
+from jaxir.io.files import read_text
 from jaxir.settings import merge
 
 _PACKAGE = Path(__file__).parents[1]

@@ -8,8 +8,8 @@ import jax
 
 from jaxir.courtnet import model as courtnet
 from jaxir.courtnet.importing import RELEASE, from_release, release_role
-from jaxir.data.matlab import read_mat
 from jaxir.errors import JaxirError, listing
+from jaxir.io.matlab import read_mat
 from jaxir.storage.foreign import read_pth
 from jaxir.storage.weights import Weights, check_shapes
 from jaxir.ucdt import model as ucdt

@@ -15,9 +15,8 @@ from jaxir.courtnet.objective import CourtLossConfig, court_objective
 from jaxir.courtnet.trial import Trial
 from jaxir.courtnet.trial_objective import trial_objective
 from jaxir.data.crops import CropConfig, CropSampler
-from jaxir.data.files import fingerprint
-from jaxir.data.footage import open_footage, stills, unlabelled_footage
-from jaxir.data.mask_sets import (
+from jaxir.data.datasets.footage import open_footage, stills, unlabelled_footage
+from jaxir.data.datasets.mask_sets import (
     Pair,
     Split,
     open_split,
@@ -26,8 +25,8 @@ from jaxir.data.mask_sets import (
     provided_splits,
     usable,
 )
+from jaxir.data.datasets.provided import digest
 from jaxir.data.pipeline import batches
-from jaxir.data.provided import digest
 from jaxir.data.scenery import (
     Source,
     draw_stage,
@@ -42,6 +41,7 @@ from jaxir.errors import JaxirError
 from jaxir.experiments.docket import Docket, RoundConfig
 from jaxir.experiments.experiment import Experiment, Recipe, data_path
 from jaxir.inference.detector import Detector
+from jaxir.io.files import fingerprint
 from jaxir.metrics.detection import THRESHOLD, count, detection_ratios
 from jaxir.metrics.ratios import scores
 from jaxir.numerics.objective import Objective, Variables

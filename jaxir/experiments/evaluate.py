@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxir.data.files import write_text
-from jaxir.data.footage import open_footage
-from jaxir.data.mask_sets import pick_split, split_folders, usable
-from jaxir.data.predictions import truth_of
-from jaxir.data.track_files import format_sightings, read_sightings
+from jaxir.data.datasets.footage import open_footage
+from jaxir.data.datasets.mask_sets import pick_split, split_folders, usable
+from jaxir.data.datasets.predictions import truth_of
 from jaxir.errors import JaxirError
 from jaxir.evaluation.boxes import read_methods, score_boxes
 from jaxir.evaluation.masks import score_masks
@@ -27,6 +25,8 @@ from jaxir.experiments.tracking import UcdtExperiment
 from jaxir.inference.detector import Detector
 from jaxir.inference.multi_tracker import MultiTracker
 from jaxir.inference.tracker import Tracker
+from jaxir.io.files import write_text
+from jaxir.io.track_files import format_sightings, read_sightings
 from jaxir.settings import flatten
 from jaxir.storage.weights import DEFAULT_MULTI_DETECTOR
 

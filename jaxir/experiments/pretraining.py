@@ -11,14 +11,14 @@ import numpy as np
 from jaxir.courtnet.config import CourtNetConfig
 from jaxir.courtnet.mae import MaeConfig, MaskedAutoencoders, initialize_mae, mae_objective
 from jaxir.data.crops import CropSampler
-from jaxir.data.files import fingerprint, list_files
-from jaxir.data.images import IMAGE_SUFFIXES, read_image
-from jaxir.data.mask_sets import Loadable, open_split, usable
+from jaxir.data.datasets.mask_sets import Loadable, open_split, usable
 from jaxir.data.pipeline import batches
 from jaxir.data.synthetic import SYNTHETIC, Scene
 from jaxir.errors import JaxirError
 from jaxir.experiments.detection import ImageData
 from jaxir.experiments.experiment import Experiment, Recipe, data_path
+from jaxir.io.files import fingerprint, list_files
+from jaxir.io.images import IMAGE_SUFFIXES, read_image
 from jaxir.numerics.precision import resolve_precision
 
 

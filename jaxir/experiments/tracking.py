@@ -11,16 +11,16 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from jaxir.data.clips import ClipConfig, clip_store, cut_clips, long_enough, open_corpus
-from jaxir.data.files import fingerprint
-from jaxir.data.frames import Recording
+from jaxir.data.datasets.provided import digest, provide, provided_recording, provided_sequence
+from jaxir.data.datasets.sequences import Sequence, open_sequences
 from jaxir.data.hard_clips import ROOM, harden
 from jaxir.data.pipeline import Sampler, batches
-from jaxir.data.provided import digest, provide, provided_recording, provided_sequence
-from jaxir.data.sequences import Sequence, open_sequences
 from jaxir.errors import JaxirError
 from jaxir.evaluation.running import run_sequence
 from jaxir.experiments.experiment import Experiment, Recipe, data_path
 from jaxir.inference.tracker import Tracker
+from jaxir.io.files import fingerprint
+from jaxir.io.frames import Recording
 from jaxir.metrics.ratios import scores
 from jaxir.metrics.tracking import frame_errors, stack_curves, tracking_ratios
 from jaxir.numerics.objective import Variables

@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxir.data.frames import open_recording
-from jaxir.data.images import read_image
 from jaxir.imaging.blobs import find_blobs
 from jaxir.imaging.pixels import as_image
+from jaxir.io.frames import open_recording
+from jaxir.io.images import read_image
 from jaxir.metrics.detection import THRESHOLD
 
 ImageLike = str | PathLike[str] | ArrayLike

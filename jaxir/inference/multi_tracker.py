@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from jaxir.data.ahead import ahead
 from jaxir.errors import JaxirError
 from jaxir.imaging.panning import scene_shift, thumbnail
 from jaxir.inference.detection import Detection, Finder, ImageLike, Source, images_of, to_image
@@ -16,6 +15,7 @@ from jaxir.inference.following import MAX_TARGETS
 from jaxir.inference.linking import LinkingConfig, Track, link, mark_hidden
 from jaxir.inference.pursuer import Pursuer
 from jaxir.inference.tracker import Tracker
+from jaxir.io.ahead import ahead
 from jaxir.settings import parse_settings
 from jaxir.storage.weights import DEFAULT_MULTI_DETECTOR
 

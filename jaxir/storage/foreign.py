@@ -6,8 +6,8 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from jaxir.data.images import check_readable
 from jaxir.errors import JaxirError
+from jaxir.io.images import check_readable
 
 
 def read_pth(path: Path) -> dict[str, np.ndarray]:

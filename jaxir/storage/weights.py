@@ -10,8 +10,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from jaxir.data.files import replacing
 from jaxir.errors import JaxirError, listing
+from jaxir.io.files import replacing
 from jaxir.settings import flatten
 
 FORMAT_VERSION = 1

@@ -9,8 +9,8 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
-from jaxir.data.files import write_text
 from jaxir.errors import JaxirError, listing
+from jaxir.io.files import write_text
 from jaxir.storage.weights import RUN_WEIGHTS
 
 FORMAT_VERSION = 1

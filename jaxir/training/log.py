@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jaxir.data.files import write_text
+from jaxir.io.files import write_text
 
 
 def read_log(path: Path) -> list[dict[str, Any]]:

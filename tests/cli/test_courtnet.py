@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from jaxir import Detector
-from jaxir.data.frames import open_recording
-from jaxir.data.images import read_image, read_mask, write_png
 from jaxir.data.synthetic import synthetic_scene
 from jaxir.experiments.config import load_experiment
 from jaxir.experiments.periodicity import power_by_period
+from jaxir.io.frames import open_recording
+from jaxir.io.images import read_image, read_mask, write_png
 from jaxir.metrics.detection import count
 from jaxir.storage.weights import load_weights
 from jaxir.training.log import read_log

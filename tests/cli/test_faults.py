@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 import pytest
 
-from jaxir.data.images import write_png
 from jaxir.data.synthetic import synthetic_scene
-from jaxir.data.video import video_writer
 from jaxir.imaging.drawing import to_display
+from jaxir.io.images import write_png
+from jaxir.io.video import video_writer
 from jaxir.storage.checkpoints import Checkpoints
 from tests.helpers import TINY_UCDT, read_csv, write_lossless_video
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from jaxir import Detector
-from jaxir.data.images import write_png
 from jaxir.data.synthetic import spot, synthetic_scene
 from jaxir.imaging.blobs import find_blobs
+from jaxir.io.images import write_png
 from tests.helpers import normal, read_csv, write_lossless_video
 
 IMAGE, MASK = synthetic_scene(5, (150, 200), targets=2)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from jaxir import Tracker
-from jaxir.data.images import write_png
 from jaxir.data.moving_scenes import moving_scene
+from jaxir.io.images import write_png
 from jaxir.metrics.tracking import iou
 from tests.helpers import frames_of, normal, read_csv, write_lossless_video
 

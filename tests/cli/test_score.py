@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from scipy.io import loadmat
 
-from jaxir.data.box_files import write_boxes
-from jaxir.data.images import read_mask, write_png
-from jaxir.data.mask_sets import open_split
-from jaxir.data.results import read_toolkit_curves
-from jaxir.data.sequences import open_sequences
+from jaxir.data.datasets.mask_sets import open_split
+from jaxir.data.datasets.sequences import open_sequences
+from jaxir.io.box_files import write_boxes
+from jaxir.io.images import read_mask, write_png
+from jaxir.io.results import read_toolkit_curves
 from jaxir.metrics.ratios import scores
 from jaxir.metrics.tracking import tracking_ratios
 from tests.helpers import write_pairs

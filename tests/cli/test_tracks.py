@@ -12,10 +12,10 @@ import pytest
 
 from jaxir import MultiTracker
 from jaxir.data.crossings import crossing_scene
-from jaxir.data.frames import open_recording
-from jaxir.data.images import read_image
 from jaxir.data.synthetic import spot
-from jaxir.data.track_files import format_sightings, read_sightings
+from jaxir.io.frames import open_recording
+from jaxir.io.images import read_image
+from jaxir.io.track_files import format_sightings, read_sightings
 from tests.helpers import frames_of, normal, read_csv, write_lossless_video
 
 

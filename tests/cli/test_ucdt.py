@@ -5,9 +5,9 @@ import chex
 import numpy as np
 import pytest
 
-from jaxir.data.box_files import read_boxes, write_boxes
 from jaxir.data.moving_scenes import moving_scene
 from jaxir.experiments.train import train
+from jaxir.io.box_files import read_boxes, write_boxes
 from jaxir.metrics.tracking import iou
 from jaxir.storage.weights import load_weights
 from jaxir.training.log import read_log

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxir.data.images import write_png
-from jaxir.data.mask_sets import open_split, open_splits
-from jaxir.data.track_files import format_sightings, read_sightings
+from jaxir.data.datasets.mask_sets import open_split, open_splits
 from jaxir.errors import JaxirError
 from jaxir.imaging.blobs import find_blobs
+from jaxir.io.images import write_png
+from jaxir.io.track_files import format_sightings, read_sightings
 from tests.helpers import write_lossless_video
 
 IMAGE, BOX = np.zeros((40, 80), np.uint8), [20, 10, 8, 4]

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from jaxir.data.crops import CropConfig, CropSampler
-from jaxir.data.images import read_image, read_mask, write_png
-from jaxir.data.mask_sets import open_split, open_splits, read_split_list, usable
+from jaxir.data.datasets.mask_sets import open_split, open_splits, read_split_list, usable
 from jaxir.data.pipeline import batches
 from jaxir.data.synthetic import Scene, synthetic_scene
 from jaxir.errors import JaxirError
 from jaxir.imaging.views import ViewConfig
+from jaxir.io.images import read_image, read_mask, write_png
 from tests.helpers import write_pairs
 
 IMAGE, MASK = synthetic_scene(0, (40, 48), targets=2)
@@ -22,7 +22,8 @@ IMAGE, MASK = synthetic_scene(0, (40, 48), targets=2)
     [
         ("sirst", {"train": 256, "val": 85, "trainval": 341, "test": 86}),
         ("nudt-sirst", {"train": 564, "val": 99, "trainval": 663, "test": 664}),
-        ("mfirst", {"train": 9778, "val": 200, "trainval": 9978, "test": 100}),
+        ("mfirst", {"train": 2294, "val": 200, "trainval": 2494, "test": 100}),
+        ("irstd-1k", {"train": 600, "val": 200, "trainval": 800, "test": 201}),
     ],
 )
 def test_published_layouts(data, name, sizes):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import jaxir
+from jaxir.data.datasets.sequences import open_sequences
 from jaxir.data.moving_scenes import moving_scene
-from jaxir.data.sequences import open_sequences
 from jaxir.evaluation.running import run_sequence
 from jaxir.experiments.converting import convert
 from jaxir.metrics.tracking import curves, frame_errors, iou

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from jaxir.data.box_files import from_file_coordinates, read_rows, to_file_coordinates
 from jaxir.errors import JaxirError
+from jaxir.io.box_files import from_file_coordinates, read_rows, to_file_coordinates
 
 
 class Sightings(NamedTuple):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxir.data.files import by_name, list_files
-from jaxir.data.images import IMAGE_SUFFIXES, fit_to_image, read_image, read_levels, read_mask
-from jaxir.data.mask_sets import FilePair, Pair, list_masks, open_splits, pick_split
+from jaxir.data.datasets.mask_sets import FilePair, Pair, list_masks, open_splits, pick_split
 from jaxir.errors import JaxirError
+from jaxir.io.files import by_name, list_files
+from jaxir.io.images import IMAGE_SUFFIXES, fit_to_image, read_image, read_levels, read_mask
 
 
 @dataclass(frozen=True)

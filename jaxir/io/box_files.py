@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxir.data.files import read_text, write_text
 from jaxir.errors import JaxirError
+from jaxir.io.files import read_text, write_text
 
 _ORIGIN = np.array([1.0, 1.0, 0.0, 0.0])
 _TO_SPACES = str.maketrans(',;\t"\u2212', "    -")

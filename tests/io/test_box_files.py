@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from jaxir.data.box_files import read_boxes, write_boxes
 from jaxir.errors import JaxirError
+from jaxir.io.box_files import read_boxes, write_boxes
 
 EXPECTED = [[9, 19.5, 30, 40], [0, 1, 3, 4]]
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from jaxir.data.files import replacing
-from jaxir.data.images import check_readable
 from jaxir.errors import JaxirError
+from jaxir.io.files import replacing
+from jaxir.io.images import check_readable
 
 
 def read_mat(path: Path) -> dict[str, Any]:

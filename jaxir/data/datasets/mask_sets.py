@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Literal, Protocol, TypeVar
 
-from jaxir.data.box_labels import LABEL_SUFFIXES
-from jaxir.data.box_sets import (
+from jaxir.data.datasets.box_sets import (
     IMAGE_FOLDERS,
     LABEL_FOLDERS,
     FramePair,
@@ -18,11 +17,12 @@ from jaxir.data.box_sets import (
     frame_pairs,
     label_pairs,
 )
-from jaxir.data.files import by_name, list_files, list_folder, read_text
-from jaxir.data.images import IMAGE_SUFFIXES, fit_to_image, read_image, read_mask
-from jaxir.data.provided import ProvidedPair, Provider, provide
+from jaxir.data.datasets.provided import ProvidedPair, Provider, provide
 from jaxir.data.synthetic import SYNTHETIC, Scene, synthetic_scene
 from jaxir.errors import JaxirError, listing
+from jaxir.io.box_labels import LABEL_SUFFIXES
+from jaxir.io.files import by_name, list_files, list_folder, read_text
+from jaxir.io.images import IMAGE_SUFFIXES, fit_to_image, read_image, read_mask
 
 Split = Literal["train", "val", "trainval", "test", "all"]
 _SYNTHETIC_SIZES = {"train": 400, "val": 40, "test": 100}

@@ -5,14 +5,14 @@ import cv2
 import numpy as np
 import pytest
 
-from jaxir.data.box_files import write_boxes
 from jaxir.data.clips import ClipConfig, clip_store, cut_clips, open_corpus
-from jaxir.data.frames import indexed, open_recording
-from jaxir.data.images import write_png
+from jaxir.data.datasets.sequences import SCENARIOS, open_sequences
 from jaxir.data.moving_scenes import moving_scene
-from jaxir.data.sequences import SCENARIOS, open_sequences
-from jaxir.data.video import video_writer
 from jaxir.errors import JaxirError
+from jaxir.io.box_files import write_boxes
+from jaxir.io.frames import indexed, open_recording
+from jaxir.io.images import write_png
+from jaxir.io.video import video_writer
 from tests.helpers import frames_of, write_lossless_video
 
 DEEP = [np.full((16, 20), 7000 + number, np.uint16) for number in range(20)]

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxir.data.files import list_folder
-from jaxir.data.frames import Recording, find_recordings, open_recording
-from jaxir.data.sequences import Sequence, open_sequences
-from jaxir.data.track_files import Sightings, read_sightings
+from jaxir.data.datasets.sequences import Sequence, open_sequences
 from jaxir.errors import JaxirError
+from jaxir.io.files import list_folder
+from jaxir.io.frames import Recording, find_recordings, open_recording
+from jaxir.io.track_files import Sightings, read_sightings
 from jaxir.metrics.tracking import has_area
 
 _TRUTH_FILES = ("gt/gt.txt", "gt.txt", "boxes.csv")

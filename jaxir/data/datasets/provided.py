@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from jaxir.data.frames import Recording, indexed
-from jaxir.data.images import fit_to_image, to_mask
-from jaxir.data.sequences import Sequence
+from jaxir.data.datasets.sequences import Sequence
 from jaxir.data.synthetic import Scene
 from jaxir.errors import JaxirError, listing
 from jaxir.imaging.pixels import as_image, sample
+from jaxir.io.frames import Recording, indexed
+from jaxir.io.images import fit_to_image, to_mask
 
 Provider = Callable[[], Mapping[str, Items[Any]]]
 

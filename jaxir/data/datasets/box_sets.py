@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxir.data.box_labels import LABEL_SUFFIXES, read_labels
-from jaxir.data.files import by_name, list_files
-from jaxir.data.footage import Footage, Still, open_footage, stills
-from jaxir.data.images import IMAGE_SUFFIXES, read_image
+from jaxir.data.datasets.footage import Footage, Still, open_footage, stills
 from jaxir.data.synthetic import Scene
 from jaxir.errors import JaxirError
 from jaxir.imaging.blobs import filled_boxes
+from jaxir.io.box_labels import LABEL_SUFFIXES, read_labels
+from jaxir.io.files import by_name, list_files
+from jaxir.io.images import IMAGE_SUFFIXES, read_image
 
 FRAMES_PER_VIDEO = 24
 IMAGE_FOLDERS, LABEL_FOLDERS = ("images", "jpegimages"), ("labels", "annotations")

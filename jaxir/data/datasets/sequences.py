@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxir.data.box_files import read_boxes
-from jaxir.data.files import by_name, list_files, list_folder, read_text
-from jaxir.data.frames import MEDIA_SUFFIXES, Recording, open_recording
 from jaxir.data.moving_scenes import moving_scene
 from jaxir.data.synthetic import SYNTHETIC
 from jaxir.errors import JaxirError
+from jaxir.io.box_files import read_boxes
+from jaxir.io.files import by_name, list_files, list_folder, read_text
+from jaxir.io.frames import MEDIA_SUFFIXES, Recording, open_recording
 
 _PTB_ATTRIBUTES = (
     "deformation", "occlusion", "scale variation", "background clutter", "low resolution",

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from jaxir.data.box_files import from_file_coordinates, read_rows
 from jaxir.errors import JaxirError
+from jaxir.io.box_files import from_file_coordinates, read_rows
 
 LABEL_SUFFIXES = frozenset({".txt", ".xml"})
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")

@@ -11,10 +11,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from jaxir.data import video
-from jaxir.data.ahead import ahead
-from jaxir.data.files import list_files, list_folder
-from jaxir.data.images import (
+from jaxir.errors import JaxirError
+from jaxir.imaging.pixels import as_image
+from jaxir.io import video
+from jaxir.io.ahead import ahead
+from jaxir.io.files import list_files, list_folder
+from jaxir.io.images import (
     CAMERA_SUFFIXES,
     DECODE_FLAGS,
     IMAGE_SUFFIXES,
@@ -24,8 +26,6 @@ from jaxir.data.images import (
     read_array,
     read_image,
 )
-from jaxir.errors import JaxirError
-from jaxir.imaging.pixels import as_image
 
 FRAME_FOLDERS = ("img", "img1", "infrared", "ir", "color")
 MEDIA_SUFFIXES = IMAGE_SUFFIXES | video.VIDEO_SUFFIXES | CAMERA_SUFFIXES

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxir.data.box_files import from_file_coordinates, read_boxes, to_file_coordinates
-from jaxir.data.files import by_name, list_files, read_text
-from jaxir.data.images import check_readable
-from jaxir.data.matlab import read_mat, write_mat
 from jaxir.errors import JaxirError, listing
+from jaxir.io.box_files import from_file_coordinates, read_boxes, to_file_coordinates
+from jaxir.io.files import by_name, list_files, read_text
+from jaxir.io.images import check_readable
+from jaxir.io.matlab import read_mat, write_mat
 
 _CURVE_FILES = {"success": "overlap", "precision": "error", "normalized_precision": "norm_error"}
 

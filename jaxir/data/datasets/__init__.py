@@ -1,0 +1,1 @@
+"""Data sets, as they are laid out on disk."""
