@@ -54,10 +54,10 @@ def make_video(folder: Path, shape: tuple[int, int], length: int) -> str:
     scene = moving_scene(SEED, SHORT, shape)
     frames = [to_display(frame.load()) for frame in scene.recording.frames()]
     order = list(islice(cycle([*range(SHORT), *range(SHORT)[::-1]]), length))
-    with video_writer(folder / "clip.mp4", Fraction(30)) as write:
+    write_boxes(folder / "clip.txt", scene.boxes[order])
+    with (folder / "clip.mp4").open("wb") as file, video_writer(file, Fraction(30)) as write:
         for number in order:
             write(frames[number])
-    write_boxes(folder / "clip.txt", scene.boxes[order])
     return ",".join(map(str, scene.boxes[0]))
 
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.timing import describe_machine, race, show_ratio
-from jaxir.data.datasets.mask_sets import open_split
+from jaxir.data.datasets.image_sets import open_split
 from jaxir.data.synthetic import SYNTHETIC, synthetic_scene
 from jaxir.imaging.pixels import resize
 from jaxir.inference.detector import Detector

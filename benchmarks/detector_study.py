@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from jaxir.data.datasets.footage import open_footage, stills
-from jaxir.data.datasets.mask_sets import open_split
-from jaxir.data.synthetic import Scene
+from jaxir.data.datasets.image_sets import open_split
+from jaxir.data.labelled import LabelledImage
 from jaxir.experiments.config import load_experiment
 from jaxir.experiments.experiment import data_path
 from jaxir.experiments.train import train
@@ -25,7 +25,7 @@ def shared(name: str) -> str:
     return data_path("JAXIR_DATA", f"${{JAXIR_DATA}}/{name}")
 
 
-def show(label: str, maps: Iterable[np.ndarray], scenes: list[Scene]) -> None:
+def show(label: str, maps: Iterable[np.ndarray], scenes: list[LabelledImage]) -> None:
     counts = [count(m > THRESHOLD, scene.mask) for m, scene in zip(maps, scenes, strict=True)]
     found = scores(detection_ratios(counts))
     cells = [f"{found[name]:.3f}" for name in ("f1", "iou", "pd")]

@@ -14,13 +14,14 @@ import numpy as np
 from benchmarks.timing import describe_machine
 from jaxir.data.crossings import crossing_scene
 from jaxir.data.datasets.footage import Footage, open_footage, stills
+from jaxir.evaluation.report import report_outputs
 from jaxir.evaluation.tracks import LOOSE_OVERLAP, score_tracks
 from jaxir.imaging.blobs import filled_boxes
 from jaxir.imaging.drawing import to_display
 from jaxir.inference.multi_tracker import MultiTracker
 from jaxir.io.frames import open_recording
-from jaxir.io.track_files import Sightings
 from jaxir.io.video import video_writer
+from jaxir.metrics.annotations import Annotations
 
 Pipeline = Callable[[Iterator[np.ndarray]], Iterator[tuple[np.ndarray, np.ndarray]]]
 CLUTTER_SCENES, CLUTTER_FRAMES = 30, 300
@@ -45,17 +46,19 @@ def pipelines(finder: MultiTracker) -> dict[str, Pipeline]:
 
 
 def contest(entrants: dict[str, Pipeline], footage: list[Footage], out: Path, name: str) -> None:
-    results: dict[str, list[Sightings]] = {method: [] for method in entrants}
-    seconds = dict.fromkeys(entrants, 0.0)
+    results: dict[str, list[Annotations]] = {method: [] for method in entrants}
+    seconds, outputs = dict.fromkeys(entrants, 0.0), report_outputs(out, "tracks")
     for item in footage:
         for method, pipeline in entrants.items():
             recording, began = item.recording(), time.perf_counter()
             results[method].append(
-                Sightings.of(pipeline(image for _, image in recording.decoded()))
+                Annotations.of(pipeline(image for _, image in recording.decoded()))
             )
             seconds[method] += time.perf_counter() - began
     frames = sum(item.recording().count() for item in footage)
-    report = score_tracks(results, footage, out, name, LOOSE_OVERLAP)
+    report = score_tracks(results, footage, name, LOOSE_OVERLAP)
+    with outputs:
+        report.write(outputs)
     for table in report.headlines():
         print(" | ".join(table.header))
         for row in table.rows:
@@ -72,7 +75,7 @@ def contest(entrants: dict[str, Pipeline], footage: list[Footage], out: Path, na
 def encoded(scene: Footage, folder: Path) -> Footage:
     """As H.264, so that the time includes real decoding and no drawing."""
     path = folder / f"{scene.name}.mp4"
-    with video_writer(path, Fraction(30)) as write:
+    with path.open("wb") as file, video_writer(file, Fraction(30)) as write:
         for frame in scene.recording().frames():
             write(to_display(frame.load()))
     return Footage(scene.name, scene.truth, partial(open_recording, path))

@@ -11,13 +11,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jaxir.evaluation.sweep_report import write_sweep
-from jaxir.experiments import evaluate as scoring
+from jaxir.evaluation.sweep_report import SWEEP_FILES, write_sweep
 from jaxir.experiments import train as training
 from jaxir.experiments.config import load_experiment
 from jaxir.experiments.config_files import Overrides
+from jaxir.experiments.evaluate import Evaluation
 from jaxir.experiments.experiment import Experiment
 from jaxir.experiments.sweep import plan_sweep, run_sweep
+from jaxir.io.outputs import Outputs
 from jaxir.terminal import notes, progress_bar, show_logs, with_progress
 
 
@@ -40,10 +41,12 @@ def evaluate(
     """Writes the report into `out`, and returns what is in its metrics.json."""
     experiment, named = load_experiment(config, overrides), str(weights) if weights else None
     progress = partial(with_progress, label="evaluating")
+    evaluation = Evaluation(experiment, named, split, paper_scoring, benchmark, progress)
     with show_logs():
-        return scoring.evaluate(
-            experiment, named, Path(out), split, paper_scoring, benchmark, progress
-        ).metrics()
+        report = evaluation.run(evaluation.outputs(out))
+    for warning in report.warnings:
+        notes.print(f"warning: {warning}")
+    return report.metrics()
 
 
 def sweep(
@@ -56,9 +59,9 @@ def sweep(
     split: str = "val",
 ) -> str:
     """Trains and scores each variant with each seed. Returns the table, as Markdown."""
-    with show_logs():
+    with show_logs(), Outputs(out, "sweep", SWEEP_FILES) as outputs:
         runs = plan_sweep(config, overrides, variants, seeds)
-        return write_sweep(run_sweep(runs, _train_with_progress, split), Path(out), split)
+        return write_sweep(run_sweep(runs, _train_with_progress, split), outputs, split)
 
 
 def _train_with_progress(experiment: Experiment) -> Path:

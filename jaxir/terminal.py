@@ -23,14 +23,16 @@ def show_logs() -> Iterator[None]:
     if logger.handlers:  # already shown, by an outer call or by the user's own handler
         yield
         return
+    level, propagate = logger.level, logger.propagate
     logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
+    logger.setLevel(level or logging.INFO)
     logger.propagate = False
     try:
         yield
     finally:
         logger.removeHandler(handler)
-        logger.propagate = True
+        logger.setLevel(level)
+        logger.propagate = propagate
 
 
 def progress_bar() -> Progress:

@@ -2,6 +2,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
+import jax
 import pytest
 from hypothesis import settings
 
@@ -24,6 +25,9 @@ def _private_compilation_cache(tmp_path_factory):
     root = tmp_path_factory.getbasetemp()
     shared = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
     os.environ["XDG_CACHE_HOME"] = os.environ.get("JAXIR_TEST_CACHE", str(shared / "cache"))
+    # JAX is imported already, so the commands that run in this process come too late to set it.
+    jax.config.update("jax_compilation_cache_dir", f"{os.environ['XDG_CACHE_HOME']}/jaxir/xla")
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 
 
 @pytest.fixture(scope="session")

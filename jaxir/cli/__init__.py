@@ -21,8 +21,10 @@ def _explain(error: OSError, destination: object) -> str:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
+    from jaxir.cli.process import tune_process
     from jaxir.terminal import show_logs
 
+    tune_process(trains=arguments.command in ("train", "sweep"))
     # Stopped by a scheduler, a command closes its files as it does for Ctrl-C.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

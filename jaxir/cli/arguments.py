@@ -9,7 +9,7 @@ _WEIGHTS = "a built-in model's name, a run folder or a weights file"
 
 def _add_out(parser: ArgumentParser, default: str) -> None:
     parser.add_argument(
-        "--out", type=Path, default=Path("out", default), metavar="DIR",
+        "--out", default=f"out/{default}", metavar="DIR",
         help="where results go (default: %(default)s)",
     )  # fmt: skip
 
@@ -132,6 +132,7 @@ def _add_score(parser: ArgumentParser) -> None:
         kind.add_argument("--truth", required=True, type=Path, metavar="DIR", help="the data set")
         _add_out(kind, "score")
     masks.add_argument("--split", help="the part of the data set that was predicted, such as test")
+    masks.add_argument("--lists", metavar="FOLDER", help="its split lists, if it has several sets")
     masks.add_argument("--images", type=Path, metavar="DIR", help="the images, for the gallery")
     tracks.add_argument(
         "--iou", type=float, default=0.5, help="overlap at which boxes match (default: 0.5)"
@@ -159,7 +160,7 @@ def _add_convert(parser: ArgumentParser) -> None:
         "files", nargs="+", type=Path, metavar="FILE",
         help="CourtNet's three .pth files in any order, or one UDT or DCFNet .mat file",
     )  # fmt: skip
-    parser.add_argument("--out", required=True, type=Path, help="the .safetensors file to write")
+    parser.add_argument("--out", required=True, help="the .safetensors file to write")
 
 
 def _add_demo(parser: ArgumentParser) -> None:

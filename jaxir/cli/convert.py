@@ -2,16 +2,16 @@
 
 from argparse import Namespace
 
-from jaxir.errors import JaxirError
 from jaxir.experiments.converting import convert
-from jaxir.storage.weights import RUN_WEIGHTS, save_weights
+from jaxir.io.files import local_folder
+from jaxir.io.outputs import Outputs
+from jaxir.storage.weights import RUN_WEIGHTS, encode_weights
 
 
 def run(arguments: Namespace) -> None:
-    out = arguments.out
-    if out.is_dir() or not out.suffix:
-        out /= RUN_WEIGHTS
-    if out.exists():
-        raise JaxirError(f"{out} exists; choose another --out, or delete it")
-    save_weights(out, convert(arguments.files))
-    print(f"weights: {out}")
+    path = local_folder(arguments.out, "--out")
+    if path.is_dir() or not path.suffix:
+        path /= RUN_WEIGHTS
+    with Outputs(path.parent, f"convert {path.name}", [path.name], arguments.files) as out:
+        out.write(path.name, encode_weights(convert(arguments.files)))
+    print(f"weights: {path}")

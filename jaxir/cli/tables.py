@@ -28,6 +28,8 @@ def print_report(report: Report, out: Path) -> None:
             table.add_row(*map(_text, row))
         console.print(f"\n{headline.title}. {headline.note}")
         console.print(table)
+    for warning in report.warnings:
+        console.print(f"\nwarning: {warning}", style="bold", soft_wrap=True)
     print(f"\nreport: {out / 'report.html'}")
 
 

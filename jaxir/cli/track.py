@@ -3,42 +3,48 @@
 import re
 from argparse import Namespace
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain
 
 import numpy as np
 
 from jaxir.errors import JaxirError
-from jaxir.evaluation.track_writer import Marks, output_paths, track_writer
+from jaxir.evaluation.track_writer import Marks, track_files, track_writer
 from jaxir.inference.following import check_boxes
-from jaxir.io.files import refuse_to_overwrite
-from jaxir.io.frames import Frame, open_recording
+from jaxir.io.frames import Frame, Recording, open_recording
+from jaxir.io.outputs import Outputs
 from jaxir.storage.weights import DEFAULT_MULTI_DETECTOR, DEFAULT_TRACKER
 from jaxir.terminal import notes, with_progress
 
 
 def run(arguments: Namespace) -> None:
     recording, start, end = open_recording(arguments.source), arguments.start, arguments.end
-    paths = output_paths(arguments.out, recording.name, not arguments.no_video)
-    # A box file beside a video may be its labels.
-    labels = [path.with_suffix(kind) for path in recording.files[:1] for kind in (".txt", ".csv")]
-    refuse_to_overwrite(paths, [*recording.files, *labels])
+    names = track_files(recording.name, not arguments.no_video)
+    out = Outputs(arguments.out, f"track {recording.name}", names, recording.files)
 
-    with closing(recording.decoded(start, end)) as decoded:
+    with out, closing(recording.decoded(start, end)) as decoded:
         first = next(decoded)
         waiting: deque[tuple[Frame, np.ndarray]] = deque()
         pixels = _noting(chain([first], decoded), waiting)
         marks = _follow(arguments, first[1], pixels) if arguments.box else _find(arguments, pixels)
-        total = len(range(recording.count())[start:end]) if notes.is_terminal else None
+        total = _total(recording, start, end) if notes.is_terminal else None
         identities: set[int] = set()
-        with track_writer(paths, recording.rate, len(arguments.box)) as write:
+        with closing(marks), track_writer(out, names, recording.rate, len(arguments.box)) as write:
             for marked in with_progress(marks, "tracking", total):
                 frame, image = waiting.popleft()
                 write(frame, image, marked)
                 identities.update(marked.ids.tolist())
-    written = ", ".join(map(str, paths))
+    written = ", ".join(str(out.folder / name) for name in names)
     print(f"tracked frames {start} to {frame.number}, with {len(identities)} target(s): {written}")
+
+
+def _total(recording: Recording, start: int, end: int | None) -> int | None:
+    """For the progress bar. A pipe has no length, and a damaged file fails in its own time."""
+    try:
+        return len(range(recording.count())[start:end])
+    except JaxirError:
+        return None
 
 
 def _noting(
@@ -52,7 +58,7 @@ def _noting(
 
 def _follow(
     arguments: Namespace, first: np.ndarray, images: Iterator[np.ndarray]
-) -> Iterator[Marks]:
+) -> Generator[Marks, None, None]:
     if arguments.weights and arguments.tracker:
         raise JaxirError("with --box, --weights and --tracker both name the tracker; give one")
     if arguments.detect_every:
@@ -66,7 +72,7 @@ def _follow(
     )
 
 
-def _find(arguments: Namespace, images: Iterator[np.ndarray]) -> Iterator[Marks]:
+def _find(arguments: Namespace, images: Iterator[np.ndarray]) -> Generator[Marks, None, None]:
     from jaxir.inference.multi_tracker import MultiTracker
 
     settings = {} if arguments.detect_every is None else {"detect_every": arguments.detect_every}
@@ -76,4 +82,4 @@ def _find(arguments: Namespace, images: Iterator[np.ndarray]) -> Iterator[Marks]
     )
     finder = MultiTracker.load(detector, tracker, settings, black_hot=arguments.black_hot)
     print(f"detector: {detector}; tracker: {tracker}")
-    return map(Marks.of, finder.track(images))
+    return (Marks.of(tracks) for tracks in finder.track(images))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, model_validator
 
-from jaxir.data.synthetic import Scene
+from jaxir.data.labelled import LabelledImage
 from jaxir.imaging.blobs import find_blobs
 from jaxir.imaging.pixels import resize_mask, turn
 from jaxir.imaging.views import ViewConfig, crop, to_plane
@@ -47,7 +47,7 @@ class CropSampler:
 
     def __init__(
         self,
-        loaders: Sequence[Callable[[], Scene]],
+        loaders: Sequence[Callable[[], LabelledImage]],
         view: ViewConfig,
         config: CropConfig,
         black_hot: bool = False,
@@ -81,7 +81,7 @@ class CropSampler:
     def _prepared(self, index: int) -> _Prepared:
         if index in self._cache:
             return self._cache[index]
-        image, mask = self._loaders[index]()
+        image, mask, *_ = self._loaders[index]()
         plane = to_plane(image, self._view, self._black_hot)
         if mask.shape != plane.shape:
             mask = resize_mask(mask, plane.shape)

@@ -9,7 +9,7 @@ from jaxir.data.silhouettes import silhouette
 from jaxir.data.synthetic import background
 from jaxir.imaging.pixels import resize, to_grey
 from jaxir.io.frames import indexed
-from jaxir.io.track_files import Sightings
+from jaxir.metrics.annotations import Annotations
 
 _CAMERA_REACH = 30
 _NOISE = 1.5
@@ -52,7 +52,7 @@ def crossing_scene(
     numbers, ids = np.nonzero(((centers >= 0) & (centers <= extent)).all(axis=-1))
     boxes = np.hstack([centers[numbers, ids] - sizes[ids] / 2, sizes[ids]])
     recording = indexed(f"crossing_{seed}", [], frames, draw)
-    return footage_of(recording, Sightings(numbers, ids + 1, boxes))
+    return footage_of(recording, Annotations(numbers, ids + 1, boxes))
 
 
 def _paths(random: Generator, targets: int, frames: int, extent: np.ndarray) -> np.ndarray:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from jaxir.data.datasets.footage import Still
-from jaxir.data.datasets.mask_sets import Loadable
+from jaxir.data.datasets.inspection import Loadable
 from jaxir.data.staging import Cutout, Stage, StagingConfig, cutouts, restage
-from jaxir.data.synthetic import clutter_scene
+from jaxir.data.synthetic import Scene, clutter_scene
 from jaxir.imaging.blobs import filled_boxes, find_blobs
-from jaxir.imaging.pixels import to_grey
+from jaxir.imaging.pixels import to_float, to_grey
 
 Draw = Callable[[Generator], Stage]
 _MOST_CUTOUT_SCENES = 700
@@ -27,20 +27,25 @@ class Source:
 
 
 def _polarised(image: np.ndarray, black_hot: bool) -> np.ndarray:
-    return (np.invert(image) if image.dtype.kind in "ui" else -image) if black_hot else image
+    if not black_hot:
+        return image
+    values = to_float(image)
+    return np.invert(image) if image.dtype.kind in "ui" and np.isfinite(values).all() else -values
 
 
 def labelled(pairs: Sequence[Loadable], black_hot: bool = False) -> Draw:
     def draw(random: Generator) -> Stage:
-        image, mask = pairs[int(random.integers(len(pairs)))].load()
-        return Stage(_polarised(image, black_hot), mask, np.zeros_like(mask))
+        image, mask, void, *_ = pairs[int(random.integers(len(pairs)))].load()
+        return Stage(
+            _polarised(image, black_hot), mask, np.zeros_like(mask) if void is None else void
+        )
 
     return draw
 
 
 def stock_of(pairs: Sequence[Loadable], black_hot: bool = False) -> list[Cutout]:
     scenes = (pair.load() for pair in pairs[:_MOST_CUTOUT_SCENES])
-    return [c for s in scenes for c in cutouts(s._replace(image=_polarised(s.image, black_hot)))]
+    return [c for s in scenes for c in cutouts(Scene(_polarised(s.image, black_hot), s.mask))]
 
 
 def generated(random: Generator) -> Stage:

@@ -1,6 +1,7 @@
 """Scoring trackers' saved results."""
 
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +12,13 @@ from jaxir.data.datasets.sequences import ATTRIBUTES, SCENARIOS, Sequence
 from jaxir.errors import JaxirError, listing
 from jaxir.evaluation.comparison import check_complete, compare
 from jaxir.evaluation.plots import Line, color, plot_lines
-from jaxir.evaluation.report import Cell, Report, Table, Timeline
+from jaxir.evaluation.report import Cell, Items, Report, Table, Timeline
 from jaxir.io.results import (
     Result,
+    encode_toolkit_result,
     find_results,
     read_result,
     read_toolkit_curves,
-    write_toolkit_result,
 )
 from jaxir.metrics.ratios import Ratios, ratio, scores
 from jaxir.metrics.tracking import (
@@ -35,6 +36,7 @@ _PLOTS = {
     "normalized_precision": ("Normalised precision", "centre error, share of the true box"),
 }
 _TIMELINE_POINTS = 150
+_SLASH = r"[/\\]"
 
 
 class _Method(NamedTuple):
@@ -67,17 +69,18 @@ def read_methods(sources: Mapping[str, Path], sequences: list[Sequence]) -> dict
     return methods
 
 
-def write_for_toolkit(
-    methods: Mapping[str, list[Result]], sequences: list[Sequence], out: Path
-) -> None:
-    for method, results in methods.items():
-        tracker = method.replace("/", "-").replace("\\", "-")
-        for sequence, result in zip(sequences, results, strict=True):
-            write_toolkit_result(out / f"{sequence.name}_{tracker}.mat", result)
+def toolkit_files(
+    methods: Mapping[str, list[Result]], sequences: list[Sequence]
+) -> dict[str, bytes]:
+    return {
+        f"matlab/{sequence.name}_{re.sub(_SLASH, '-', method)}.mat": encode_toolkit_result(result)
+        for method, results in methods.items()
+        for sequence, result in zip(sequences, results, strict=True)
+    }
 
 
 def score_boxes(
-    results: Mapping[str, list[Result]], sequences: list[Sequence], out: Path, data: str,
+    results: Mapping[str, list[Result]], sequences: list[Sequence], data: str,
     benchmark: str | None = None, published: Path | None = None,
 ) -> Report:  # fmt: skip
     """`published` is a folder of the toolkit's saved curves."""
@@ -97,6 +100,13 @@ def score_boxes(
         curves[f"{name} (published)" if name in curves else name] = others[name]
     ratios = {method: tracking_ratios(rows, rules) for method, rows in curves.items()}
 
+    rows = [
+        [method, sequence.name, len(sequence.truth)]
+        + [ratio(parts[row : row + 1]) for parts in ratios[method].values()]
+        + [run.results[row].frames_per_second]
+        for method, run in methods.items()
+        for row, sequence in enumerate(sequences)
+    ]
     frames = sum(len(sequence.truth) for sequence in sequences)
     report = Report(
         "Tracking scores",
@@ -112,28 +122,21 @@ def score_boxes(
         },
         # The best of the published trackers is the one worth a paired test.
         compare(ratios, list(curves)[: len(methods) + 1]),
+        Items(
+            "sequences", ["method", "sequence", "frames", *THRESHOLDS, "frames_per_second"], rows
+        ),
         percent=True,
         colors={method: color(style) for style, method in enumerate(methods)},
     )
-    _add_plots(report, curves, methods, rules, out)
+    _add_plots(report, curves, methods, rules)
     _add_attribute_tables(report, ratios, sequences)
     _add_timelines(report, methods, ratios, sequences)
-    rows = (
-        [method, sequence.name, len(sequence.truth)]
-        + [ratio(parts[row : row + 1]) for parts in ratios[method].values()]
-        + [run.results[row].frames_per_second]
-        for method, run in methods.items()
-        for row, sequence in enumerate(sequences)
-    )
-    report.write(
-        out, "sequences", ["method", "sequence", "frames", *THRESHOLDS, "frames_per_second"], rows
-    )
     return report
 
 
 def _add_plots(
     report: Report, curves: Mapping[str, Mapping[str, np.ndarray]], methods: Mapping[str, _Method],
-    rules: bool, out: Path,
+    rules: bool,
 ) -> None:  # fmt: skip
     def value(method: str, name: str) -> float:
         return report.comparison.scores[method][name].value or 0
@@ -151,9 +154,7 @@ def _add_plots(
             )
             lines.append(Line(label, THRESHOLDS[name], mean, styles[method], method in methods))
         limit = THRESHOLDS[name][-1]
-        report.plots.append(
-            plot_lines(title, x_label, "share of frames", lines, out / f"{name}.pdf", limit)
-        )
+        report.plots.append(plot_lines(name, title, x_label, "share of frames", lines, limit))
     if dots := [
         Line(
             f"{method}, {speed:.0f} frames/s",
@@ -165,9 +166,7 @@ def _add_plots(
         if (speed := run.frames_per_second)
     ]:
         title = "Success against speed"
-        report.plots.append(
-            plot_lines(title, "frames per second", "success", dots, out / "speed.pdf")
-        )
+        report.plots.append(plot_lines("speed", title, "frames per second", "success", dots))
 
 
 def _add_attribute_tables(

@@ -1,18 +1,17 @@
 """The CourtNet paper's Figs. 6, 9 and 10, for any weights."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 
-from jaxir.evaluation.plots import color, new_figure
+from jaxir.evaluation.plots import color, new_figure, render
 from jaxir.imaging.drawing import to_display
 
 
 def draw_hearing(
-    path: Path, image: np.ndarray, masks: Mapping[str, np.ndarray], attention: np.ndarray | None
-) -> None:
-    """`masks` are probability maps by title."""
+    image: np.ndarray, masks: Mapping[str, np.ndarray], attention: np.ndarray | None
+) -> bytes:
+    """A PNG. `masks` are probability maps by title."""
     aspect = float(np.clip(image.shape[0] / image.shape[1], 0.3, 2))
     with new_figure(13, 2 * (3.8 * aspect + 0.5), layout="constrained") as figure:
 
@@ -27,13 +26,12 @@ def draw_hearing(
             panel(2, "coarse attention (1 is an even share)", attention, cmap="viridis")
         for number, (title, mask) in enumerate(masks.items(), start=4):
             panel(number, title, mask, cmap="magma", vmin=0, vmax=1)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path, dpi=110)
+        return render(figure, "png", dpi=110)
 
 
 def draw_periodicity(
-    path: Path, features: np.ndarray, periods: np.ndarray, power: Mapping[str, np.ndarray]
-) -> None:
+    features: np.ndarray, periods: np.ndarray, power: Mapping[str, np.ndarray]
+) -> bytes:
     with new_figure(11, 4, layout="constrained") as figure:
         series, spectrum = figure.subplots(1, 2)
         middle = len(features) // 2 // 9 * 9
@@ -50,5 +48,4 @@ def draw_periodicity(
         spectrum.set(title="Power spectrum", xlabel="period, frames", ylabel="share of variance")
         spectrum.set(xscale="log", xticks=[3, 9, 27, 81], xticklabels=["3", "9", "27", "81"])
         spectrum.legend()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path, dpi=110)
+        return render(figure, "png", dpi=110)

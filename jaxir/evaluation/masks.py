@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from jaxir.data.datasets.inspection import check_meaning_of_white
 from jaxir.data.datasets.predictions import (
     Truth,
     holds_masks,
@@ -16,11 +17,11 @@ from jaxir.data.datasets.predictions import (
 from jaxir.evaluation import gallery
 from jaxir.evaluation.comparison import check_complete, compare
 from jaxir.evaluation.plots import Line, plot_lines
-from jaxir.evaluation.report import Cell, Gallery, Report, Table
+from jaxir.evaluation.report import Cell, Gallery, Items, Report, Table
 from jaxir.imaging.blobs import Blobs, find_blobs
 from jaxir.imaging.pixels import resize, resize_mask
 from jaxir.io.ahead import behind
-from jaxir.io.images import fit_to_image
+from jaxir.io.masks import fit_to_image
 from jaxir.metrics.detection import THRESHOLD, Counts, count_blobs, detection_ratios, match_blobs
 from jaxir.metrics.ratios import ratio, scores
 
@@ -84,11 +85,12 @@ class _Tally:
 
 
 def score_saved_masks(
-    folders: Mapping[str, Path], truth: Path, out: Path, split: str | None = None,
-    images: Path | None = None, progress: Callable[[list[Truth]], Iterable[Truth]] = iter,
+    folders: Mapping[str, Path], truth: Path, split: str | None = None,
+    images: Path | None = None, lists: str | None = None,
+    progress: Callable[[list[Truth]], Iterable[Truth]] = iter,
 ) -> Report:  # fmt: skip
     files = {method: list_predictions(folder) for method, folder in folders.items()}
-    items = open_truth(truth, split, images, next(iter(files.values())))
+    items = open_truth(truth, split, images, lists, next(iter(files.values())))
     for method, found in files.items():
         check_complete(folders[method], found, {item.name: item for item in items})
 
@@ -99,21 +101,24 @@ def score_saved_masks(
         return probability if image is None else fit_to_image(probability, image.shape, found[name])
 
     methods = {method: partial(read, found, holds_masks(found)) for method, found in files.items()}
-    return score_masks(methods, progress(items), out, str(truth))
+    return score_masks(methods, progress(items), str(truth))
 
 
 def score_masks(
-    methods: Mapping[str, Predict], items: Iterable[Truth], out: Path, data: str,
-    paper_scoring: bool = False,
-) -> Report:  # fmt: skip
+    methods: Mapping[str, Predict], items: Iterable[Truth], data: str, paper_scoring: bool = False
+) -> Report:
     tallies, names = {method: _Tally() for method in methods}, []
+    white, with_void = {}, 0
     with behind(_Tally.add) as add:
         for item in items:
             names.append(item.name)
             image, mask = item.load()
+            white[item.name], with_void = mask.white, with_void + (mask.void is not None)
             for method, predict in methods.items():
                 probability, shown = predict(item.name, image), image
-                truth = fit_to_image(mask, probability.shape, item.source)
+                truth = fit_to_image(mask.targets, probability.shape, item.source)
+                if mask.void is not None:
+                    probability = probability * ~fit_to_image(mask.void, truth.shape, item.source)
                 if paper_scoring:
                     probability, truth = (
                         resize(probability, PAPER_SHAPE),
@@ -122,15 +127,23 @@ def score_masks(
                     shown = None if image is None else resize(image.astype(np.float32), PAPER_SHAPE)
                 add(tallies[method], item.name, shown, probability, find_blobs(truth))
 
+    check_meaning_of_white(white)
     ratios = {method: detection_ratios(tally.counts) for method, tally in tallies.items()}
     counts = next(iter(tallies.values())).counts
     empty = sum(not image.targets for image in counts)
     size = "224x224, only to compare with the CourtNet paper" if paper_scoring else "their own size"
     left_out = f" The {empty} with no target are left out of precision, recall, F1 and nIoU."
+    void = f" Void pixels, in {with_void} of them, are neither hits nor false alarms."
+    per_image = ("precision", "recall", "f1", "iou")
+    rows = [
+        [method, name, *(ratio(ratios[method][s][row : row + 1]) for s in per_image), *counted]
+        for method, tally in tallies.items()
+        for row, (name, counted) in enumerate(zip(names, tally.counts, strict=True))
+    ]
     report = Report(
         "Detection scores",
         f"{data}: {len(names)} images with {sum(c.targets for c in counts)} targets, "
-        f"scored at {size}." + (left_out if empty else ""),
+        f"scored at {size}." + (left_out if empty else "") + (void if with_void else ""),
         {
             "data": data,
             "images": len(names),
@@ -139,24 +152,13 @@ def score_masks(
             "by_size": {method: tally.sizes() for method, tally in tallies.items()},
         },
         compare(ratios),
+        Items("images", ["method", "image", *per_image, *Counts._fields], rows),
     )
-    _add_details(report, tallies, out)
-    per_image = ("precision", "recall", "f1", "iou")
-    rows = (
-        [
-            method,
-            name,
-            *(ratio(ratios[method][s][row : row + 1]) for s in per_image),
-            *tally.counts[row],
-        ]
-        for method, tally in tallies.items()
-        for row, name in enumerate(names)
-    )
-    report.write(out, "images", ["method", "image", *per_image, *Counts._fields], rows)
+    _add_details(report, tallies)
     return report
 
 
-def _add_details(report: Report, tallies: Mapping[str, _Tally], out: Path) -> None:
+def _add_details(report: Report, tallies: Mapping[str, _Tally]) -> None:
     curves = {method: tally.curves() for method, tally in tallies.items()}
     pixels = sum(image.pixels for image in next(iter(tallies.values())).counts)
 
@@ -172,12 +174,12 @@ def _add_details(report: Report, tallies: Mapping[str, _Tally], out: Path) -> No
 
     report.plots = [
         plot_lines(
-            "Precision and recall, pooled over pixels", "recall", "precision",
-            lines("recall", "precision"), out / "precision_recall.pdf", x_limit=1,
+            "precision_recall", "Precision and recall, pooled over pixels",
+            "recall", "precision", lines("recall", "precision"), x_limit=1,
         ),
         plot_lines(
-            "Targets found against false alarms", "Fa (none is drawn as half a pixel)", "Pd",
-            lines("fa", "pd", 0.5 / pixels), out / "pd_fa.pdf", log_x=True,
+            "pd_fa", "Targets found against false alarms",
+            "Fa (none is drawn as half a pixel)", "Pd", lines("fa", "pd", 0.5 / pixels), log_x=True,
         ),
     ]  # fmt: skip
 

@@ -4,14 +4,13 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from jaxir.evaluation.report import Picture
+from jaxir.evaluation.report import Picture, Plot
 
 _PALETTE = (
     "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00",
@@ -49,15 +48,22 @@ def new_figure(width: float, height: float, **options: Any) -> Iterator[Figure]:
         yield Figure((width, height), **options)
 
 
+def render(figure: Figure, kind: str, **options: Any) -> bytes:
+    """With no date, so that the same figure gives the same file."""
+    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
+    figure.savefig(file := BytesIO(), format=kind, metadata=undated, **options)
+    return file.getvalue()
+
+
 def plot_lines(
+    name: str,
     title: str,
     x_label: str,
     y_label: str,
     lines: Sequence[Line],
-    pdf: Path,
     x_limit: float | None = None,
     log_x: bool = False,
-) -> Picture:
+) -> Plot:
     """The legend keeps the order of `lines`. A line of one point is drawn as a dot."""
     crowded = len(lines) > _LEGEND_ROWS_INSIDE
     with new_figure(*((7.2, 5.6) if crowded else (6.4, 4.4))) as figure:
@@ -89,8 +95,5 @@ def plot_lines(
         for text, line in zip(legend.get_texts(), lines, strict=True):
             text.set_fontweight("bold" if crowded and line.emphasized else "normal")
 
-        pdf.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(pdf, metadata={"CreationDate": None})
-        svg = BytesIO()
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-    return Picture("image/svg+xml", svg.getvalue(), title)
+        svg, pdf = render(figure, "svg"), render(figure, "pdf")
+    return Plot(name, Picture("image/svg+xml", svg, title), pdf)

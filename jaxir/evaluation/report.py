@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from jaxir.evaluation.comparison import Comparison, Score
-from jaxir.io.files import csv_rows, write_text
+from jaxir.io.outputs import Outputs
 from jaxir.metrics.ratios import RESAMPLES
+from jaxir.metrics.tracking import THRESHOLDS
 
 LABELS = {
     "f1": "F1",
@@ -25,6 +26,11 @@ LABELS = {
     "fa": "Fa",
     "false_targets_per_image": "false targets / image",
     "normalized_precision": "normalised precision",
+}
+_FILES = {
+    "masks": ["images.csv", "precision_recall.pdf", "pd_fa.pdf"],
+    "boxes": ["sequences.csv", *(f"{name}.pdf" for name in (*THRESHOLDS, "speed"))],
+    "tracks": ["sequences.csv"],
 }
 
 
@@ -51,6 +57,20 @@ class Picture(NamedTuple):
         return f"data:{self.media_type};base64,{b64encode(self.content).decode()}"
 
 
+class Plot(NamedTuple):
+    name: str
+    picture: Picture
+    pdf: bytes
+
+
+class Items(NamedTuple):
+    """The CSV file, with a row for each method and item."""
+
+    name: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
 class Gallery(NamedTuple):
     title: str
     note: str
@@ -71,9 +91,12 @@ class Report:
     facts: dict[str, Any]
     """For metrics.json, beside the scores."""
     comparison: Comparison
+    items: Items
     percent: bool = False
     """Trackers' scores are shown as percentages, as that field does."""
-    plots: list[Picture] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """What a reader must know before quoting the scores."""
+    plots: list[Plot] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     galleries: list[Gallery] = field(default_factory=list)
     timelines: list[Timeline] = field(default_factory=list)
@@ -125,19 +148,27 @@ class Report:
             for d in self.comparison.differences
         ]
         first = next(iter(methods.values()))
-        return first | self.facts | {"methods": methods, "differences": differences}
+        rest = {"warnings": self.warnings, "methods": methods, "differences": differences}
+        return first | self.facts | rest
 
-    def write(
-        self, out: Path, items: str, header: Sequence[str], rows: Iterable[Sequence[object]]
-    ) -> None:
-        write_text(
-            out / "metrics.json", json.dumps(self.metrics(), indent=1, allow_nan=False) + "\n"
-        )
-        with csv_rows(out / f"{items}.csv", header) as write:
-            for row in rows:
+    def write(self, out: Outputs) -> None:
+        out.write("metrics.json", json.dumps(self.metrics(), indent=1, allow_nan=False) + "\n")
+        with out.table(f"{self.items.name}.csv", self.items.header) as write:
+            for row in self.items.rows:
                 write(row)
+        for plot in self.plots:
+            out.write(f"{plot.name}.pdf", plot.pdf)
         pages = Environment(
             loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined,
             trim_blocks=True, lstrip_blocks=True,
         )  # fmt: skip
-        write_text(out / "report.html", pages.get_template("report.html").render(report=self))
+        out.write("report.html", pages.get_template("report.html").render(report=self))
+
+
+def report_outputs(
+    folder: str | Path, kind: str, inputs: Iterable[Path] = (), key: str | None = None,
+    more: Sequence[str] = (),
+) -> Outputs:  # fmt: skip
+    """Every kind of report has a metrics.json, so a new one makes all of the last one stale."""
+    names = ["metrics.json", "report.html", *_FILES[kind], *more]
+    return Outputs(folder, "report", names, inputs, dict.fromkeys(names, key) if key else None)

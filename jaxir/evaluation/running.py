@@ -1,6 +1,5 @@
 """Running a tracker over labelled sequences."""
 
-import json
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -10,9 +9,10 @@ import numpy as np
 
 from jaxir.data.datasets.sequences import Sequence
 from jaxir.errors import JaxirError
-from jaxir.io.box_files import write_boxes
-from jaxir.io.files import write_text
-from jaxir.io.results import speed_file
+from jaxir.io.box_files import format_boxes
+from jaxir.io.files import digest
+from jaxir.io.outputs import Outputs
+from jaxir.io.results import Result, read_result, speed_file
 from jaxir.metrics.tracking import has_area
 
 if TYPE_CHECKING:
@@ -50,24 +50,19 @@ def run_sequences(
     sequences: list[Sequence],
     folder: Path,
     progress: Callable[[list[Sequence]], Iterable[Sequence]] = iter,
-) -> None:
-    """Saves each sequence's boxes as it ends, and skips those that this tracker has saved."""
-    keys = {s.name: f"{len(s.truth)} frames from {s.truth[0].tolist()}" for s in sequences}
-    record, current = folder / "tracker.json", json.dumps({"tracker": identity, "sequences": keys})
-    if (
-        folder.is_dir()
-        and any(folder.glob("*.txt"))
-        and not (record.exists() and record.read_text() == current)
-    ):
-        raise JaxirError(
-            f"{folder} holds results of other weights, settings or sequences; "
-            "choose another --out, or delete that folder"
-        )
-    remaining = [s for s in sequences if not (folder / f"{s.name}.txt").exists()]
-    for sequence in remaining:
-        sequence.recording()  # a fault in the last should not wait for all the others
-    write_text(record, current)
-    for sequence in progress(remaining):
-        run = run_sequence(tracker, sequence)
-        write_text(speed_file(folder, sequence.name), "".join(f"{s:.6f}\n" for s in run.seconds))
-        write_boxes(folder / f"{sequence.name}.txt", run.boxes)
+) -> list[Result]:
+    """Saves each sequence's boxes as it ends. They are reused for the same tracker and frames."""
+    files = {}
+    keys: dict[str, str] = {}
+    for sequence in sequences:
+        name, first = sequence.name, np.flatnonzero(has_area(sequence.truth))[:1]
+        files[name] = f"results/{speed_file(name)}", f"results/{name}.txt"
+        start = first.tolist(), sequence.truth[first].tolist()
+        keys |= dict.fromkeys(files[name], digest(identity, sequence.recording().digest, start))
+    with Outputs(folder, "results", keys, keys=keys) as out:
+        out.clear()
+        for sequence in progress([s for s in sequences if not out.kept.issuperset(files[s.name])]):
+            run, (times, boxes) = run_sequence(tracker, sequence), files[sequence.name]
+            out.write(times, "".join(f"{seconds:.6f}\n" for seconds in run.seconds))
+            out.write(boxes, format_boxes(run.boxes))
+    return [read_result(out.folder / boxes) for _, boxes in files.values()]

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxir.evaluation.plots import color, new_figure
+from jaxir.evaluation.plots import color, new_figure, render
 from jaxir.evaluation.report import LABELS
-from jaxir.io.files import csv_rows, write_text
+from jaxir.io.outputs import Outputs
 
+SWEEP_FILES = ("table.md", "table.tex", "runs.csv", "curves.pdf", "curves.png")
 _SHOWN = ("precision", "recall", "f1", "iou", "pd", "fa", "success", "normalized_precision")
 _COSTS = {"parameters": ("parameters", ",.0f"), "gflop": ("GFLOP", ".2f")}
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"} | {
@@ -23,6 +23,7 @@ class Trained(NamedTuple):
     scores: dict[str, float | None]
     cost: dict[str, float]
     log: list[dict[str, Any]]
+    warnings: list[str]
 
 
 Results = Mapping[str, Sequence[Trained]]
@@ -68,7 +69,7 @@ def _curve(run: Trained, name: str) -> dict[int, float]:
     return {step: value for step, value in values if value is not None}
 
 
-def _draw_curves(results: Results, out: Path) -> None:
+def _draw_curves(results: Results, out: Outputs) -> None:
     score = "f1" if "f1" in next(iter(results.values()))[0].scores else "success"
     with new_figure(10, 4, layout="constrained") as figure:
         panels = zip(figure.subplots(1, 2), ("loss", score), strict=True)
@@ -88,17 +89,19 @@ def _draw_curves(results: Results, out: Path) -> None:
             axes.grid(color="#e4e7eb")
         figure.legend(handles.values(), handles, loc="outside right upper", frameon=False)
         for kind in ("pdf", "png"):
-            figure.savefig(out / f"curves.{kind}", dpi=130)
+            out.write(f"curves.{kind}", render(figure, kind, dpi=130))
 
 
-def write_sweep(results: Results, out: Path, split: str) -> str:
+def write_sweep(results: Results, out: Outputs, split: str) -> str:
     """Returns the Markdown."""
     rows, runs = _table(results), next(iter(results.values()))
     note = f"Mean ± standard deviation over {len(runs)} seed(s), on {split}."
+    warnings = dict.fromkeys(w for runs in results.values() for run in runs for w in run.warnings)
+    note = " ".join([note, *warnings])
     markdown = f"{_markdown(rows)}\n{note}\n"
-    write_text(out / "table.md", markdown)
-    write_text(out / "table.tex", f"% {note}\n{_latex(rows)}")
-    with csv_rows(out / "runs.csv", ["variant", "seed", *runs[0].scores]) as write:
+    out.write("table.md", markdown)
+    out.write("table.tex", f"% {note}\n{_latex(rows)}")
+    with out.table("runs.csv", ["variant", "seed", *runs[0].scores]) as write:
         for variant, trained in results.items():
             for run in trained:
                 write([variant, run.seed, *run.scores.values()])

@@ -3,59 +3,48 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from jaxir.data.datasets.footage import Footage
 from jaxir.errors import JaxirError
 from jaxir.evaluation.comparison import Score, check_complete, compare
-from jaxir.evaluation.report import Report
+from jaxir.evaluation.report import Items, Report
 from jaxir.io.files import by_name, list_files
-from jaxir.io.track_files import Sightings, read_sightings
-from jaxir.metrics.identity import Outcome, Timeline, hota, identity_ratios, outcome
+from jaxir.io.track_files import read_tracks
+from jaxir.metrics.annotations import Annotations
+from jaxir.metrics.identity import Outcome, hota, identity_ratios, score_sequence
 from jaxir.metrics.ratios import ratio
 
 LOOSE_OVERLAP = 0.3
 """For loose boxes, and for targets so small that one pixel is much of their box."""
 
 
-def read_results(source: Path, footage: Sequence[Footage]) -> list[Sightings]:
+def read_results(source: Path, footage: Sequence[Footage]) -> list[Annotations]:
     """From a folder with one NAME.txt for each sequence or, for one sequence, from its file."""
     if source.is_file() and len(footage) == 1:
-        return [read_sightings(source)]
+        return [read_tracks(source)]
     files = by_name(list_files(source, {".txt"}), lambda path: path.stem)
     check_complete(source, files, [item.name for item in footage])
-    return [read_sightings(files[item.name]) for item in footage]
-
-
-def timelines(truth: Sightings, found: Sightings) -> tuple[Timeline, Timeline]:
-    """Of the frames that hold any box. A box with no identity is a target of its own."""
-    frames = np.union1d(truth.frames, found.frames)
-
-    def timeline(sightings: Sightings) -> Timeline:
-        rows = list(sightings.in_frames(frames))
-        ids = np.arange(len(sightings.frames)) if sightings.ids is None else sightings.ids
-        return Timeline([ids[r].tolist() for r in rows], [sightings.boxes[r] for r in rows])
-
-    return timeline(truth), timeline(found)
+    return [read_tracks(files[item.name]) for item in footage]
 
 
 def score_tracks(
-    methods: Mapping[str, Sequence[Sightings]], footage: Sequence[Footage], out: Path, data: str,
+    methods: Mapping[str, Sequence[Annotations]],
+    footage: Sequence[Footage],
+    data: str,
     overlap: float,
-) -> Report:  # fmt: skip
+) -> Report:
     if not 0 < overlap <= 1:
         raise JaxirError(f"an IoU lies above 0 and at most at 1, not at {overlap:g}")
     everything = [[item.truth for item in footage], *methods.values()]
-    identified = all(s.ids is not None for sightings in everything for s in sightings)
-    pairs = {
-        method: [timelines(item.truth, found) for item, found in zip(footage, results, strict=True)]
-        for method, results in methods.items()
-    }
-    outcomes = {m: [outcome(*pair, overlap, identified) for pair in pairs[m]] for m in methods}
+    identified = all(s.ids is not None for part in everything for s in part)
+    outcomes, associations = {}, {}
+    for method, results in methods.items():
+        pairs = zip(everything[0], results, strict=True)
+        scored = [score_sequence(truth, found, overlap, identified) for truth, found in pairs]
+        outcomes[method], associations[method] = zip(*scored, strict=True)
     ratios = {method: identity_ratios(outcomes[method], identified) for method in methods}
     comparison = compare(ratios)
     for method in methods if identified else ():
-        value = Score(hota(*zip(*pairs[method], strict=True)), None)
+        value = Score(hota(outcomes[method], associations[method]), None)
         first, *rest = comparison.scores[method].items()
         comparison.scores[method] = dict([first, ("hota", value), *rest])
 
@@ -64,22 +53,23 @@ def score_tracks(
         if identified
         else "With no identities, only detection is scored."
     )
+    names = list(next(iter(ratios.values())))
+    rows = [
+        [method, item.name, *(ratio(ratios[method][n][row : row + 1]) for n in names), *outcome]
+        for method in methods
+        for row, (item, outcome) in enumerate(zip(footage, outcomes[method], strict=True))
+    ]
     report = Report(
         "Scores for many targets",
         f"{data}: {len(footage)} sequence(s), with boxes matched at IoU {overlap:g}. {note}",
         {"data": data, "sequences": len(footage), "iou_threshold": overlap},
         comparison,
+        Items("sequences", ["method", "sequence", *names, *Outcome._fields], rows),
     )
-    names = list(next(iter(ratios.values())))
-    rows = (
-        [
-            method,
-            item.name,
-            *(ratio(ratios[method][n][row : row + 1]) for n in names),
-            *outcomes[method][row],
-        ]
-        for method in methods
-        for row, item in enumerate(footage)
-    )
-    report.write(out, "sequences", ["method", "sequence", *names, *Outcome._fields], rows)
+    truths = (item.truth.targets for item in footage)
+    if unscored := sum(int(t.unscored.sum()) for t in truths if t.unscored is not None):
+        report.warnings.append(
+            f"As in MOTChallenge, only class 1 is scored, which leaves out {unscored:,} true "
+            "box(es). If the classes are your own, name them in a labels.txt beside gt.txt."
+        )
     return report

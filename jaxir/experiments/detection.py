@@ -1,6 +1,7 @@
 """Training CourtNet."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -16,18 +17,14 @@ from jaxir.courtnet.trial import Trial
 from jaxir.courtnet.trial_objective import trial_objective
 from jaxir.data.crops import CropConfig, CropSampler
 from jaxir.data.datasets.footage import open_footage, stills, unlabelled_footage
-from jaxir.data.datasets.mask_sets import (
-    Pair,
-    Split,
-    open_split,
-    open_splits,
-    pick_split,
-    provided_splits,
-    usable,
-)
-from jaxir.data.datasets.provided import digest
+from jaxir.data.datasets.image_sets import open_split, open_splits, provided_splits
+from jaxir.data.datasets.inspection import content_digest, usable
+from jaxir.data.datasets.pairs import Pair
+from jaxir.data.datasets.provided import sampled_digest
+from jaxir.data.datasets.splits import Split, Splits, pick_split
 from jaxir.data.pipeline import batches
 from jaxir.data.scenery import (
+    Draw,
     Source,
     draw_stage,
     from_stills,
@@ -37,11 +34,11 @@ from jaxir.data.scenery import (
 )
 from jaxir.data.staging import StagingConfig
 from jaxir.data.synthetic import SYNTHETIC
-from jaxir.errors import JaxirError
+from jaxir.errors import JaxirError, listing
 from jaxir.experiments.docket import Docket, RoundConfig
 from jaxir.experiments.experiment import Experiment, Recipe, data_path
 from jaxir.inference.detector import Detector
-from jaxir.io.files import fingerprint
+from jaxir.io.files import digest, fingerprint
 from jaxir.metrics.detection import THRESHOLD, count, detection_ratios
 from jaxir.metrics.ratios import scores
 from jaxir.numerics.objective import Objective, Variables
@@ -50,7 +47,10 @@ from jaxir.numerics.precision import resolve_precision
 from jaxir.settings import Settings
 from jaxir.storage.foreign import read_hub_model
 from jaxir.storage.weights import check_shapes, load_weights
+from jaxir.storage.workdir import ROUNDS
 from jaxir.training.loop import Batches, Validation
+
+_log = logging.getLogger(__name__)
 
 
 class ImageData(Settings):
@@ -66,11 +66,24 @@ class MoreScenes(Settings):
     labels: Literal["masks", "blobs", "none"] = "none"
     """`masks` is any set that `data.root` takes. `blobs` outlines what is in a video's boxes."""
     split: Split = "train"
+    lists: str | None = None
     share: PositiveFloat = 1.0
     """How many scenes it gives for each one of `data.root`."""
     frames: PositiveInt = 8
     """How many frames of each recording are used."""
     staging: StagingConfig = StagingConfig()
+
+    def open(self, name: str) -> tuple[Callable[[], Draw], list[str]]:
+        """Its scenes, which may take long to make ready, and their digests."""
+        root = data_path(f"data.more.{name}.root", self.root)
+        if self.labels == "masks":
+            pairs = open_split(root, self.split, self.lists)
+            return partial(labelled, pairs), [s.digest for s in usable(pairs, False).values()]
+        if root == SYNTHETIC:
+            return lambda: generated, []
+        footage = (open_footage if self.labels == "blobs" else unlabelled_footage)(Path(root))
+        digests = [item.recording().digest for item in footage]
+        return lambda: from_stills(stills(footage, self.frames)), digests
 
 
 class MaskData(ImageData):
@@ -78,6 +91,8 @@ class MaskData(ImageData):
     """In place of `root`: returns `train`, and maybe `val` and `test`, as (image, mask) pairs."""
     split: Split = "train"
     """Only `train` leaves val images out; any other trains blind and keeps its last weights."""
+    lists: str | None = None
+    """The folder of split lists to use, where `root` has several."""
     leave_out: tuple[str, ...] = ()
     """Names of images that are neither trained nor validated on."""
     staging: StagingConfig = StagingConfig()
@@ -85,12 +100,12 @@ class MaskData(ImageData):
     more: dict[str, MoreScenes | None] = Field(default={})
     """These three are for a trial. `more` names other sources of scenes; null drops one."""
 
-    def open(self) -> tuple[str, dict[str, list[Pair]]]:
+    def open(self) -> tuple[str, Splits]:
         """A name for messages, and the splits."""
         if self.provider:
             return "data.provider", provided_splits(self.provider)
         root = data_path("data.root", self.root)
-        return root, open_splits(root)
+        return root, open_splits(root, self.lists, self.skip_bad)
 
 
 class CourtNetExperiment(Experiment):
@@ -116,28 +131,40 @@ class CourtNetExperiment(Experiment):
         data, (root, splits) = self.data, self.data.open()
         chosen = pick_split(splits, data.split, root)
         held_out = splits.get("val", []) if data.split == "train" else []
-        good = set(usable(chosen + held_out, data.skip_bad))
+        good = usable(chosen + held_out, data.skip_bad)
         pairs, held_out = (
             [p for p in part if p in good and p.name not in data.leave_out]
             for part in (chosen, held_out)
         )
         if not pairs:
             raise JaxirError(f"no {data.split} pair in {root} can be used")
+        if len(classes := sorted(frozenset().union(*(good[p].classes for p in pairs)))) > 1:
+            _log.warning(
+                "merging %d classes into one target class: %s", len(classes), listing(classes)
+            )
+        if data.split == "all" and "test" in splits:
+            _log.warning("data.split=all trains on the %d test images too", len(splits["test"]))
 
+        more = {name: scenes.open(name) for name, scenes in data.more.items() if scenes}
+        others = [item for _, digests in more.values() for item in digests]
         paths = [path for pair in pairs + held_out for path in pair.files]
         precision = resolve_precision(self.train.precision)
         objective: Objective
         if self.model.trial:
             model = Trial(self.model, precision)
             objective = partial(trial_objective, model, self.loss)
-            open_batches = partial(self._open_docket, model, pairs)
+            open_batches = partial(
+                self._open_docket, model, pairs, {name: draw for name, (draw, _) in more.items()}
+            )
         else:
             objective = partial(court_objective, CourtNet(self.model, precision), self.loss)
             open_batches = partial(self._open_crops, pairs)
         return Recipe(
-            fingerprint=digest(p.load().image for p in pairs + held_out)
+            fingerprint=sampled_digest(p.load().image for p in pairs + held_out)
             if data.provider
             else fingerprint(paths),
+            contents=digest(content_digest(pairs + held_out), others),
+            trained_on=[good[pair].digest for pair in pairs] + others,
             initialize=partial(initialize, self.model),
             warm_start=self._warm_start,
             objective=objective,
@@ -152,30 +179,22 @@ class CourtNetExperiment(Experiment):
         yield lambda start, _: batches(sampler, len(pairs), size, self.seed, start)
 
     @contextmanager
-    def _open_docket(self, model: Trial, pairs: list[Pair]) -> Iterator[Batches]:
+    def _open_docket(
+        self, model: Trial, pairs: list[Pair], more: dict[str, Callable[[], Draw]]
+    ) -> Iterator[Batches]:
         data = self.data
         sources = [Source(labelled(pairs, data.black_hot), 1.0, data.staging)]
-        for name, more in data.more.items():
-            if more is None:
-                continue
-            root = data_path(f"data.more.{name}.root", more.root)
-            if more.labels == "masks":
-                draw = labelled(open_split(root, more.split))
-            elif root == SYNTHETIC:
-                draw = generated
-            else:
-                opener = open_footage if more.labels == "blobs" else unlabelled_footage
-                draw = from_stills(stills(opener(Path(root)), more.frames))
-            sources.append(Source(draw, more.share, more.staging))
+        sources += [Source(more[name](), s.share, s.staging) for name, s in data.more.items() if s]
         stage = partial(draw_stage, sources, stock_of(pairs, data.black_hot))
-        folder = Path(self.workdir).expanduser() / "rounds"
-        size = self.train.batch_size
+        size, folder = self.train.batch_size, self.folder / ROUNDS
         yield Docket(model, stage, data.crops, data.rounds, size, self.seed, folder).batches
 
     def _validate(self, pairs: list[Pair], variables: Variables) -> Validation:
         detector = Detector(self.model, variables, black_hot=self.data.black_hot)
-        scenes = (pair.load() for pair in pairs)
-        counts = [count(detector.probability(image) > THRESHOLD, mask) for image, mask in scenes]
+        counts = []
+        for image, mask, void, *_ in (pair.load() for pair in pairs):
+            predicted = detector.probability(image) > THRESHOLD
+            counts.append(count(predicted if void is None else predicted & ~void, mask))
         found = scores(detection_ratios(counts))
         # With no target in val, all that can be judged is false alarms.
         return Validation(-(found["fa"] or 0) if found["f1"] is None else found["f1"], found)

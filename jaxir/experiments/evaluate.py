@@ -3,19 +3,22 @@
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from jaxir.data.datasets.footage import open_footage
-from jaxir.data.datasets.mask_sets import pick_split, split_folders, usable
+from jaxir.data.datasets.inspection import content_digest, usable
 from jaxir.data.datasets.predictions import truth_of
+from jaxir.data.datasets.split_lists import split_folders
+from jaxir.data.datasets.splits import pick_split
 from jaxir.errors import JaxirError
-from jaxir.evaluation.boxes import read_methods, score_boxes
+from jaxir.evaluation.boxes import score_boxes
 from jaxir.evaluation.masks import score_masks
-from jaxir.evaluation.report import Report
+from jaxir.evaluation.report import Report, report_outputs
 from jaxir.evaluation.running import run_sequences
 from jaxir.evaluation.tracks import score_tracks
 from jaxir.experiments.detection import CourtNetExperiment
@@ -24,93 +27,125 @@ from jaxir.experiments.finding import TracksExperiment
 from jaxir.experiments.tracking import UcdtExperiment
 from jaxir.inference.detector import Detector
 from jaxir.inference.multi_tracker import MultiTracker
-from jaxir.inference.tracker import Tracker
-from jaxir.io.files import write_text
-from jaxir.io.track_files import format_sightings, read_sightings
+from jaxir.inference.top_hat import TOP_HAT
+from jaxir.inference.tracker import RAW_DCF, Tracker
+from jaxir.io.files import digest
+from jaxir.io.outputs import Outputs
+from jaxir.io.track_files import format_tracks, read_tracks
 from jaxir.settings import flatten
-from jaxir.storage.weights import DEFAULT_MULTI_DETECTOR
+from jaxir.storage.weights import DEFAULT_MULTI_DETECTOR, DEFAULT_TRACKER, trained_on
 
 Progress = Callable[[list[Any]], Iterable[Any]]
+_REPORTS = {"courtnet": "masks", "ucdt": "boxes", "tracks": "tracks"}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    experiment: Experiment
+    weights: str | None = None
+    split: str | None = None
+    paper_scoring: bool = False
+    benchmark: str | None = None
+    progress: Progress = iter
+
+    def outputs(self, folder: str | Path, key: str | None = None) -> Outputs:
+        if self.experiment.task not in _REPORTS:
+            raise JaxirError("pre-training has no score; train a detector from it with init_from=")
+        return report_outputs(folder, _REPORTS[self.experiment.task], key=key)
+
+    def run(self, out: Outputs) -> Report:
+        experiment, weights = self.experiment, self.weights or self.experiment.workdir
+        if isinstance(experiment, TracksExperiment):
+            report = self._tracks(experiment, self.weights or DEFAULT_MULTI_DETECTOR, out.folder)
+        elif isinstance(experiment, CourtNetExperiment):
+            report = self._detector(experiment, weights)
+        else:
+            assert isinstance(experiment, UcdtExperiment)
+            report = self._tracker(experiment, weights, out.folder)
+        with out:
+            report.write(out)
+        return report
+
+    def data_digest(self) -> str:
+        """Changes with any image, frame or label that would be scored."""
+        if isinstance(self.experiment, CourtNetExperiment):
+            root, splits = self.experiment.data.open()
+            return content_digest(pick_split(splits, self.split or "val", root))
+        assert isinstance(self.experiment, UcdtExperiment)
+        _, sequences = self.experiment.data.labelled(needed=True)
+        return digest(*((s.name, s.truth.tolist(), s.recording().digest) for s in sequences))
+
+    def _detector(self, experiment: CourtNetExperiment, weights: str) -> Report:
+        """The model is the one saved with the weights; the experiment gives the data."""
+        if self.benchmark:
+            raise JaxirError("--benchmark is for trackers")
+        root, splits = experiment.data.open()
+        if self.split is None and "test" not in splits:
+            logging.getLogger(__name__).info(
+                "%s has no test list, so its val part is scored; if the model was not trained on "
+                "it, add --split all", root,
+            )  # fmt: skip
+        split = self.split or ("test" if "test" in splits else "val")
+        pairs = usable(pick_split(splits, split, root), experiment.data.skip_bad)
+        detector = Detector.load(weights, black_hot=experiment.data.black_hot)
+        items = self.progress([truth_of(pair) for pair in pairs])
+        methods = {_label(weights): lambda _, image: detector.probability(image)}
+        report = score_masks(methods, items, f"{root} ({split})", self.paper_scoring)
+        _warn_if_trained_on(report, weights, [pair.digest for pair in pairs.values()], "images")
+        return report
+
+    def _tracker(self, experiment: UcdtExperiment, weights: str, folder: Path) -> Report:
+        """On all of `data.val`, with the weights' settings except those that the config names."""
+        if self.split not in (None, "val") or self.paper_scoring:
+            raise JaxirError(
+                "--split and --paper-scoring are for detectors; data.val=DIR picks sequences"
+            )
+        root, sequences = experiment.data.labelled(needed=True)
+        named = experiment.model.model_dump(
+            exclude_unset=True, include={"window", "tracking", "pursuit"}
+        )
+        tracker = Tracker.load(weights, named)
+        identity = hashlib.sha256(json.dumps(tracker.config.model_dump(mode="json")).encode())
+        for array in flatten(tracker.params).values():
+            identity.update(np.asarray(array).tobytes())
+        results = run_sequences(tracker, identity.hexdigest(), sequences, folder, self.progress)
+        report = score_boxes({_label(weights): results}, sequences, root, self.benchmark)
+        _warn_if_trained_on(report, weights, [s.recording().digest for s in sequences], "sequences")
+        return report
+
+    def _tracks(self, experiment: TracksExperiment, weights: str, folder: Path) -> Report:
+        if self.benchmark or self.paper_scoring:
+            raise JaxirError("--benchmark and --paper-scoring are not for many targets")
+        root = Path(data_path("data.root", experiment.data.root))
+        if splits := split_folders(root):
+            root = pick_split(splits, self.split or ("test" if "test" in splits else "val"), root)
+        elif self.split:
+            raise JaxirError(f"{root} has no train, val or test folder; leave out --split")
+        footage = open_footage(root)
+        recordings = {f"results/{item.name}.txt": item.recording() for item in footage}
+        with Outputs(folder, "results", recordings) as out:
+            settings, black_hot = experiment.model.model_dump(), experiment.data.black_hot
+            finder = MultiTracker.load(weights, experiment.tracker, settings, black_hot=black_hot)
+            for name, recording in self.progress(list(recordings.items())):
+                tracks = enumerate(finder.track(image for _, image in recording.decoded()))
+                out.write(
+                    name, "".join(format_tracks(n, t.ids, t.boxes, t.scores) for n, t in tracks)
+                )
+        results = [read_tracks(folder / name) for name in recordings]
+        report = score_tracks({_label(weights): results}, footage, str(root), experiment.iou)
+        for model in (weights, experiment.tracker or DEFAULT_TRACKER):
+            _warn_if_trained_on(report, model, [r.digest for r in recordings.values()], "sequences")
+        return report
 
 
 def _label(weights: str) -> str:
     return Path(weights).resolve().name.removesuffix(".safetensors")
 
 
-def evaluate(
-    experiment: Experiment, weights: str | None, out: Path, split: str | None = None,
-    paper_scoring: bool = False, benchmark: str | None = None, progress: Progress = iter,
-) -> Report:  # fmt: skip
-    if isinstance(experiment, TracksExperiment):
-        if benchmark or paper_scoring:
-            raise JaxirError("--benchmark and --paper-scoring are not for many targets")
-        return _evaluate_tracks(experiment, weights, out, split, progress)
-    weights = weights or experiment.workdir
-    if isinstance(experiment, CourtNetExperiment):
-        if benchmark:
-            raise JaxirError("--benchmark is for trackers")
-        return _evaluate_detector(experiment, weights, out, split, paper_scoring, progress)
-    if isinstance(experiment, UcdtExperiment):
-        if split not in (None, "val") or paper_scoring:
-            raise JaxirError(
-                "--split and --paper-scoring are for detectors; data.val=DIR picks sequences"
-            )
-        return _evaluate_tracker(experiment, weights, out, benchmark, progress)
-    raise JaxirError("pre-training has no score; train a detector from it with init_from=")
-
-
-def _evaluate_detector(
-    experiment: CourtNetExperiment, weights: str, out: Path, split: str | None,
-    paper_scoring: bool, progress: Progress,
-) -> Report:  # fmt: skip
-    """The model is the one saved with the weights; the experiment gives the data."""
-    root, splits = experiment.data.open()
-    if split is None and "test" not in splits:
-        logging.getLogger(__name__).info(
-            "%s has no test list, so its val part is scored; if the model was not trained on it, "
-            "add --split all", root,
-        )  # fmt: skip
-    split = split or ("test" if "test" in splits else "val")
-    pairs = usable(pick_split(splits, split, root), experiment.data.skip_bad)
-    detector = Detector.load(weights, black_hot=experiment.data.black_hot)
-    items = [truth_of(pair) for pair in pairs]
-    methods = {_label(weights): lambda _, image: detector.probability(image)}
-    return score_masks(methods, progress(items), out, f"{root} ({split})", paper_scoring)
-
-
-def _evaluate_tracker(
-    experiment: UcdtExperiment, weights: str, out: Path, benchmark: str | None,
-    progress: Progress,
-) -> Report:  # fmt: skip
-    """On all of `data.val`, with the weights' own settings except those that the config names."""
-    root, sequences = experiment.data.labelled(needed=True)
-    named = experiment.model.model_dump(
-        exclude_unset=True, include={"window", "tracking", "pursuit"}
-    )
-    tracker = Tracker.load(weights, named)
-    digest = hashlib.sha256(json.dumps(tracker.config.model_dump(mode="json")).encode())
-    for array in flatten(tracker.params).values():
-        digest.update(np.asarray(array).tobytes())
-    run_sequences(tracker, digest.hexdigest(), sequences, out / "results", progress)
-    results = read_methods({_label(weights): out / "results"}, sequences)
-    return score_boxes(results, sequences, out, root, benchmark)
-
-
-def _evaluate_tracks(
-    experiment: TracksExperiment, weights: str | None, out: Path, split: str | None,
-    progress: Progress,
-) -> Report:  # fmt: skip
-    root = Path(data_path("data.root", experiment.data.root))
-    if splits := split_folders(root):
-        root = pick_split(splits, split or ("test" if "test" in splits else "val"), root)
-    elif split:
-        raise JaxirError(f"{root} has no train, val or test folder; leave out --split")
-    footage, weights = open_footage(root), weights or DEFAULT_MULTI_DETECTOR
-    settings, black_hot = experiment.model.model_dump(), experiment.data.black_hot
-    finder = MultiTracker.load(weights, experiment.tracker, settings, black_hot=black_hot)
-    for item in progress(footage):
-        tracks = enumerate(finder.track(image for _, image in item.recording().decoded()))
-        rows = (format_sightings(number, t.ids, t.boxes, t.scores) for number, t in tracks)
-        write_text(out / "results" / f"{item.name}.txt", "".join(rows))
-    results = [read_sightings(out / "results" / f"{item.name}.txt") for item in footage]
-    return score_tracks({_label(weights): results}, footage, out, str(root), experiment.iou)
+def _warn_if_trained_on(report: Report, weights: str, digests: Sequence[str], items: str) -> None:
+    known = set() if weights in (TOP_HAT, RAW_DCF) else trained_on(weights)
+    if seen := sum(item in known for item in digests):
+        report.warnings.append(
+            f"{_label(weights)} was trained on {seen} of these {len(digests)} {items}, so the "
+            "scores do not show how it does on new data."
+        )

@@ -2,7 +2,7 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from jaxtyping import PRNGKeyArray
 from pydantic import Field
 
 from jaxir.errors import JaxirError
+from jaxir.io.files import local_folder
 from jaxir.numerics.objective import Objective, Variables
 from jaxir.settings import Settings, flatten
 from jaxir.storage.weights import check_shapes, load_weights
@@ -23,7 +24,11 @@ from jaxir.training.optimizer import OptimizerConfig
 @dataclass(frozen=True)
 class Recipe:
     fingerprint: str
-    """Of the data's files, which must not change during a run, though they may move."""
+    """Of the names and sizes of the data's files, which may move during a run but not change."""
+    contents: str
+    """Of their bytes."""
+    trained_on: Collection[str]
+    """A digest of each image and recording that is learned from."""
     initialize: Callable[[PRNGKeyArray], Variables]
     """Random variables; it is jitted."""
     warm_start: Callable[[Variables], Variables]
@@ -49,6 +54,10 @@ class Experiment(Settings):
         | {f"train.{key}" for key in TrainConfig.model_fields if key not in ("steps", "batch_size")}
     )
     """Paths, logging and device settings: these may change when a run resumes."""
+
+    @property
+    def folder(self) -> Path:
+        return local_folder(self.workdir, "workdir")
 
     @abstractmethod
     def recipe(self) -> Recipe: ...
@@ -81,4 +90,4 @@ def data_path(key: str, value: str | None) -> str:
         v for v in template.get_identifiers() if f"${{{v}}}" in value and v not in os.environ
     ]:
         raise JaxirError(f"say where the data is: add {key}=DIR, or set {unset[0]} for {value}")
-    return str(Path(os.path.expandvars(value)).expanduser())
+    return str(local_folder(os.path.expandvars(value), key))

@@ -11,13 +11,15 @@ import numpy as np
 from jaxir.courtnet.config import CourtNetConfig
 from jaxir.courtnet.mae import MaeConfig, MaskedAutoencoders, initialize_mae, mae_objective
 from jaxir.data.crops import CropSampler
-from jaxir.data.datasets.mask_sets import Loadable, open_split, usable
+from jaxir.data.datasets.image_sets import open_split
+from jaxir.data.datasets.inspection import Loadable, usable
+from jaxir.data.labelled import LabelledImage
 from jaxir.data.pipeline import batches
-from jaxir.data.synthetic import SYNTHETIC, Scene
+from jaxir.data.synthetic import SYNTHETIC
 from jaxir.errors import JaxirError
 from jaxir.experiments.detection import ImageData
 from jaxir.experiments.experiment import Experiment, Recipe, data_path
-from jaxir.io.files import fingerprint, list_files
+from jaxir.io.files import digest, file_digest, fingerprint, list_files
 from jaxir.io.images import IMAGE_SUFFIXES, read_image
 from jaxir.numerics.precision import resolve_precision
 
@@ -26,9 +28,9 @@ from jaxir.numerics.precision import resolve_precision
 class _Unlabelled:
     path: Path
 
-    def load(self) -> Scene:
+    def load(self) -> LabelledImage:
         image = read_image(self.path)
-        return Scene(image, np.zeros(image.shape[:2], bool))
+        return LabelledImage(image, np.zeros(image.shape[:2], bool))
 
 
 class MaeExperiment(Experiment):
@@ -43,12 +45,13 @@ class MaeExperiment(Experiment):
         data, root = self.data, data_path("data.root", self.data.root)
         images: list[Loadable]
         if root == SYNTHETIC:
-            images, paths = list(open_split(root, "train")), []
+            images, paths, seen = list(open_split(root, "train")), [], []
         else:
             paths = list_files(Path(root), IMAGE_SUFFIXES, recursive=True)
             if not paths:
                 raise JaxirError(f"{root} holds no images")
-            images = list(usable([_Unlabelled(path) for path in paths], data.skip_bad))
+            good = usable([_Unlabelled(path) for path in paths], data.skip_bad)
+            images, seen = list(good), [summary.digest for summary in good.values()]
         sampler = CropSampler([i.load for i in images], self.model.view, data.crops, data.black_hot)
 
         def view(index: int, random: np.random.Generator) -> np.ndarray:
@@ -58,6 +61,8 @@ class MaeExperiment(Experiment):
         model = MaskedAutoencoders(self.model, self.mae, resolve_precision(self.train.precision))
         return Recipe(
             fingerprint=fingerprint(paths),
+            contents=digest(*map(file_digest, paths)),
+            trained_on=seen,
             initialize=partial(initialize_mae, model),
             warm_start=self.start_from_weights,
             objective=partial(mae_objective, model),

@@ -3,7 +3,6 @@
 import json
 import logging
 import re
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -12,8 +11,9 @@ from jaxir.evaluation.sweep_report import Trained
 from jaxir.experiments.config import load_experiment
 from jaxir.experiments.config_files import Overrides
 from jaxir.experiments.cost import cost_of
-from jaxir.experiments.evaluate import evaluate
+from jaxir.experiments.evaluate import Evaluation
 from jaxir.experiments.experiment import Experiment
+from jaxir.io.files import digest, file_digest
 from jaxir.storage.workdir import LOG
 from jaxir.training.log import read_log
 
@@ -30,7 +30,7 @@ def plan_sweep(
     folders = {name: re.sub(r"[^\w=+-]+|^$", "_", name) for name in variants}
     if len({folder.casefold() for folder in folders.values()}) < len(folders):
         raise JaxirError("two variants would share a folder; give them names that differ more")
-    root = Path(load_experiment(config, overrides).workdir)
+    root = load_experiment(config, overrides).folder
     runs = []
     for seed in dict.fromkeys(seeds):
         for name, changes in variants.items():
@@ -42,20 +42,24 @@ def plan_sweep(
 def run_sweep(
     runs: Sequence[tuple[str, Experiment]], train: Callable[[Experiment], Path], split: str
 ) -> dict[str, list[Trained]]:
-    """A finished run is checked against its settings, and neither trained nor scored again."""
+    """A finished run is not trained again, nor scored again on the same data."""
     results: dict[str, list[Trained]] = {}
     for number, (name, experiment) in enumerate(runs, 1):
         logging.getLogger(__name__).info(
             "run %d of %d: %s, seed %d", number, len(runs), name, experiment.seed
         )
         weights = train(experiment)
-        scored = weights.parent / f"scores_{split}"
-        if not (scored / "report.html").exists():  # written last
-            shutil.rmtree(scored, ignore_errors=True)
-            evaluate(experiment, None, scored, split)
-        (scores,) = json.loads((scored / "metrics.json").read_bytes())["methods"].values()
+        evaluation = Evaluation(experiment, split=split)
+        key = digest(file_digest(weights), evaluation.data_digest())
+        out = evaluation.outputs(weights.parent / f"scores_{split}", key)
+        if not {"metrics.json", "report.html"} <= out.kept:
+            evaluation.run(out)
+        metrics = json.loads((out.folder / "metrics.json").read_bytes())
+        (scores,) = metrics["methods"].values()
         del scores["intervals"]
         log = read_log(weights.parent / LOG)
-        trained = Trained(experiment.seed, scores, cost_of(experiment, weights), log)
+        trained = Trained(
+            experiment.seed, scores, cost_of(experiment, weights), log, metrics["warnings"]
+        )
         results.setdefault(name, []).append(trained)
     return results

@@ -4,22 +4,26 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
 from jaxir.data.clips import ClipConfig, clip_store, cut_clips, long_enough, open_corpus
-from jaxir.data.datasets.provided import digest, provide, provided_recording, provided_sequence
+from jaxir.data.datasets.provided import (
+    provide,
+    provided_recording,
+    provided_sequence,
+    sampled_digest,
+)
 from jaxir.data.datasets.sequences import Sequence, open_sequences
 from jaxir.data.hard_clips import ROOM, harden
 from jaxir.data.pipeline import Sampler, batches
-from jaxir.errors import JaxirError
+from jaxir.errors import JaxirError, listing
 from jaxir.evaluation.running import run_sequence
 from jaxir.experiments.experiment import Experiment, Recipe, data_path
 from jaxir.inference.tracker import Tracker
-from jaxir.io.files import fingerprint
+from jaxir.io.files import digest, fingerprint
 from jaxir.io.frames import Recording
 from jaxir.metrics.ratios import scores
 from jaxir.metrics.tracking import frame_errors, stack_curves, tracking_ratios
@@ -94,16 +98,22 @@ class UcdtExperiment(Experiment):
 
         trained_on = [path for corpus in corpora.values() for r in corpus for path in r.files]
         validated_on = [path for sequence in held_out for path in sequence.recording().files]
-        if shared := {p.resolve() for p in trained_on} & {p.resolve() for p in validated_on}:
+        learned = [r.digest for corpus in corpora.values() for r in corpus if r.files]
+        checked = [(s.recording().digest, s.truth.tolist()) for s in held_out]
+        shared = {p.resolve() for p in trained_on} & {p.resolve() for p in validated_on}
+        copies = [s.name for s in held_out if s.recording().digest in learned]
+        if leaks := sorted(map(str, shared)) or copies:
             raise JaxirError(
-                f"{min(shared)} is in data.val and in the training video, and frames leak even "
-                "without their labels; keep the folders apart, or set data.val=null"
+                f"{listing(leaks)} is in data.val and in the training video, and frames leak "
+                "even without their labels; keep the folders apart, or set data.val=null"
             )
         firsts = (next(r.frames()).load() for corpus in corpora.values() for r in corpus)
         precision = resolve_precision(self.train.precision)
         return Recipe(
             fingerprint=fingerprint(trained_on + validated_on)
-            + (digest(firsts) if data.provider else ""),
+            + (sampled_digest(firsts) if data.provider else ""),
+            contents=digest(learned, checked),
+            trained_on=learned,
             initialize=partial(initialize, self.model),
             warm_start=self.start_from_weights,
             objective=partial(ucdt_objective, self.model, self.loss, precision),
@@ -115,8 +125,6 @@ class UcdtExperiment(Experiment):
     def _open_batches(self, corpora: dict[str, dict[Recording, int]]) -> Iterator[Batches]:
         size, share = self.model.window.size, self.train.batch_size // len(corpora)
         stored = round(ROOM * size) if self.model.pursuit else size
-
-        folder = Path(self.workdir).expanduser()
 
         def example(read: Sampler, index: int, random: np.random.Generator) -> Any:
             clip = read(index, random)
@@ -132,7 +140,7 @@ class UcdtExperiment(Experiment):
                     _log.info("cutting %s clips from %d recordings", domain, len(corpus))
                     random = np.random.default_rng([self.seed, number])
                     clips = cut_clips(corpus, self.data.clips, stored, random)
-                    store = clip_store(clips, stored, folder)
+                    store = clip_store(clips, stored, self.folder)
                     read, count = stores.enter_context(store)
                     sampler = partial(example, read)
                     streams.append(batches(sampler, count, share, self.seed + number, start))

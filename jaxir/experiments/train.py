@@ -8,10 +8,8 @@ import jax
 import numpy as np
 
 from jaxir.experiments.experiment import Experiment
-from jaxir.numerics.cache import use_compilation_cache
-from jaxir.numerics.memory import reuse_freed_memory
 from jaxir.numerics.objective import Variables
-from jaxir.storage.weights import RUN_WEIGHTS, Weights, save_weights
+from jaxir.storage.weights import RUN_WEIGHTS, TRAINED_ON, Weights, save_weights, trained_on
 from jaxir.storage.workdir import CHECKPOINTS, check_workdir, claim_workdir
 from jaxir.training.hosts import is_first_host, join_hosts
 from jaxir.training.loop import Job, Listener, run_loop
@@ -22,25 +20,28 @@ from jaxir.training.step import initial_state, make_step
 
 def train(experiment: Experiment, listener: Listener = lambda step, entry: None) -> Path:
     """Starts or resumes the run, and returns its weights file."""
-    reuse_freed_memory()
-    use_compilation_cache()
-    workdir, config = Path(experiment.workdir).expanduser(), experiment.train
+    workdir, config = experiment.folder, experiment.train
     join_hosts(config.hosts)
     # Whatever can be refused is refused before the workdir is touched.
     check_batch_size(config.batch_size, config.accumulate)
     recipe = experiment.recipe()
-    identity = experiment.identity() | {"data (a hash of its files)": recipe.fingerprint}
+    identity = experiment.identity() | {
+        "data (a hash of its files)": recipe.fingerprint,
+        "data (a hash of its contents)": recipe.contents,
+    }
     check_workdir(workdir, identity)
 
     # The default generator takes far longer to compile, once for each shape of parameter.
     variables = jax.jit(recipe.initialize)(jax.random.key(experiment.seed, impl="rbg"))
+    earlier: str | Path | None = workdir if (workdir / RUN_WEIGHTS).exists() else None
     if not any(path.name.isdigit() for path in (workdir / CHECKPOINTS).glob("*")):
-        variables = recipe.warm_start(variables)
+        variables, earlier = recipe.warm_start(variables), experiment.init_from
+    seen = {TRAINED_ON: sorted({*recipe.trained_on, *(trained_on(earlier) if earlier else ())})}
 
     def publish(variables: Variables, notes: dict[str, Any]) -> None:
         model = experiment.model.model_dump(mode="json")
         arrays = jax.tree.map(np.asarray, variables)
-        save_weights(workdir / RUN_WEIGHTS, Weights(experiment.task, model, arrays, notes))
+        save_weights(workdir / RUN_WEIGHTS, Weights(experiment.task, model, arrays, notes | seen))
 
     optimizer = make_optimizer(experiment.optimizer, config.steps)
     step = make_step(recipe.objective, optimizer, experiment.seed)

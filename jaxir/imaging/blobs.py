@@ -37,3 +37,16 @@ def filled_boxes(boxes: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndar
         left, top, right, bottom = np.r_[box[:2], box[:2] + box[2:]].clip(0).round().astype(int)
         mask[top : max(bottom, top + 1), left : max(right, left + 1)] = True
     return mask
+
+
+def filled_polygon(corners: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The same for a polygon's rows of x, y. OpenCV would add every pixel that its edge touches."""
+    mask = np.zeros(shape[:2], bool)
+    ends = np.r_[np.floor(corners.min(0)), np.ceil(corners.max(0))].clip(0, shape[1::-1] * 2)
+    left, top, right, bottom = ends.astype(int)
+    y, x = (axis + 0.5 for axis in np.ogrid[top:bottom, left:right])
+    for (x0, y0), (x1, y1) in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+        if y0 != y1:
+            crossed = ((y0 > y) != (y1 > y)) & (x > x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+            mask[top:bottom, left:right] ^= crossed
+    return mask if mask.any() else filled_boxes([np.r_[corners.mean(0) - 0.5, 1, 1]], shape)

@@ -13,22 +13,47 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 LEVEL_PERCENTILES = np.array([0.1, 99.9])
 _SAMPLE_SIZE = 16_384
 _STUCK_AT = np.array([0, 2**12 - 1, 2**14 - 1, 2**16 - 1], np.float32)
+# What rasters put where they have no data; near the limits of float32, anything does.
+_FILL_VALUES = -np.array([999, 999.9, 9999, 9999.9, 32767, 32768, 99999, 999999, 2**31], np.float32)
+_HUGE = np.float32(1e20)
 _RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 
 
-def as_image(array: ArrayLike) -> np.ndarray:
+def check_size(width: int, height: int, source: object = "this image") -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise JaxirError(
+            f"{source} is {width}x{height}, and an image needs 1 to {MAX_PIXELS:,} pixels"
+        )
+
+
+def as_image(array: ArrayLike, source: object = "this image") -> np.ndarray:
     """A checked array, as (height, width) or (height, width, RGB), at its own depth."""
+    if isinstance(array, np.ma.MaskedArray) and array.mask.any():
+        array = np.ma.filled(array.astype(np.result_type(array, np.float32)), np.nan)
     image = np.asarray(array)
     if image.ndim == 3 and image.shape[2] in (1, 2, 3, 4):
         image = image[..., :3] if image.shape[2] > 2 else image[..., 0]
-    elif image.ndim != 2 or image.dtype.kind not in "buif":
+    if image.shape[2:] not in ((), (3,)) or image.ndim < 2 or image.dtype.kind not in "buif":
         raise JaxirError(
-            "an image is an array of numbers shaped (height, width) or (height, width, 1 to 4); "
-            f"this one is {image.dtype} shaped {image.shape}"
+            f"{source} is {image.dtype} shaped {image.shape}, and an image is an array of numbers "
+            "shaped (height, width) or (height, width, 1 to 4)"
         )
-    if not 0 < image.shape[0] * image.shape[1] <= MAX_PIXELS:
-        raise JaxirError(f"an image needs 1 to {MAX_PIXELS:,} pixels; this one is {image.shape}")
+    check_size(image.shape[1], image.shape[0], source)
     return image * np.uint8(255) if image.dtype == bool else image
+
+
+def has_data(values: Any) -> Any:
+    """False for NaN, infinity and fill values, in float32 of NumPy or JAX."""
+    return (abs(values) < _HUGE) & ~values.__array_namespace__().isin(values, _FILL_VALUES)
+
+
+def to_float(image: np.ndarray) -> np.ndarray:
+    """A float32 copy, with NaN in every pixel that holds no data."""
+    with np.errstate(over="ignore"):
+        values = image.astype(np.float32, order="C")
+    if image.dtype.kind != "u" and not _FILL_VALUES.max() < values.min() <= values.max() < _HUGE:
+        values[~has_data(values)] = np.nan
+    return values
 
 
 def sample(image: Any) -> Any:
@@ -38,8 +63,8 @@ def sample(image: Any) -> Any:
 
 
 def to_grey(image: np.ndarray) -> np.ndarray:
-    """float32 in the image's own units, with NaNs and dead pixels filled from their neighbours."""
-    grey = image.astype(np.float32, order="C")
+    """float32 in the image's own units, with gaps and dead pixels filled from their neighbours."""
+    grey = to_float(image)
     if grey.ndim == 3:
         grey = cv2.cvtColor(grey, cv2.COLOR_RGB2GRAY)
     if image.dtype == np.uint8:
@@ -83,7 +108,7 @@ def byte_levels(image: np.ndarray) -> tuple[float, float]:
     """The values that stand for 0 and 255. A few dead pixels or NaNs do not move them."""
     if image.dtype == np.uint8:
         return 0.0, 255.0
-    values = sample(image)
+    values = to_float(sample(image))
     values = values[np.isfinite(values)]
     if not values.size:
         return 0.0, 255.0
@@ -93,7 +118,7 @@ def byte_levels(image: np.ndarray) -> tuple[float, float]:
 
 def rescale(values: np.ndarray, levels: tuple[float, float]) -> np.ndarray:
     """`levels` become 0 and 255. There is headroom, since a small target lies beyond them."""
-    values = values.astype(np.float32)
+    values = to_float(values)
     if levels == (0.0, 255.0) and np.isfinite(values).all():
         return values
     low, high = levels

@@ -13,7 +13,6 @@ from jaxir.inference.detection import Finder, Hearing, ImageLike, to_image
 from jaxir.inference.panel import Panel
 from jaxir.inference.top_hat import TOP_HAT, TopHat
 from jaxir.inference.trial import Court
-from jaxir.numerics.cache import use_compilation_cache
 from jaxir.numerics.objective import Variables
 from jaxir.numerics.precision import Precision, resolve_precision
 from jaxir.settings import parse_settings
@@ -53,7 +52,6 @@ class Detector(Finder):
         """
         if weights == TOP_HAT:
             return TopHat(black_hot)
-        use_compilation_cache()
         weights = weights or DEFAULT_DETECTOR
         saved = load_weights(weights, "courtnet")
         config = parse_settings(CourtNetConfig, saved.config, weights)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxir.errors import JaxirError
-from jaxir.metrics.tracking import has_area
+from jaxir.metrics.tracking import has_area, is_fractional
 
 MAX_TARGETS = 1024
 
@@ -48,6 +48,11 @@ def check_boxes(boxes: ArrayLike, frame: np.ndarray) -> np.ndarray:
         shown = ",".join(f"{value:g}" for value in box)
         if not has_area(box):
             raise JaxirError(f"the box {shown} has no area; it is x,y,w,h, with w and h above 0")
+        if is_fractional(box):
+            raise JaxirError(
+                f"the box {shown} looks like fractions of the frame; give x,y,w,h in pixels, "
+                f"by multiplying x and w by {width}, and y and h by {height}"
+            )
         if (box[:2] >= (width, height)).any() or (box[:2] + box[2:] <= 0).any():
             raise JaxirError(f"the box {shown} is wholly outside the {width}x{height} frame")
         if (box[2:] > (10 * width, 10 * height)).any():

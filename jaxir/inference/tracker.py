@@ -13,15 +13,15 @@ from jaxir.inference.detection import ImageLike, Source, images_of, to_image
 from jaxir.inference.following import TrackResult, check_boxes
 from jaxir.inference.pursuer import Pursuer
 from jaxir.inference.three_scales import ScaleSearcher
-from jaxir.numerics.cache import use_compilation_cache
 from jaxir.numerics.objective import Variables
 from jaxir.settings import merge, parse_settings
 from jaxir.storage.weights import DEFAULT_TRACKER, Weights, load_weights
 from jaxir.ucdt.config import UcdtConfig
 
+RAW_DCF = "raw-dcf"
 # Raw pixels cannot judge scale: given the choice, the box grows on every frame.
 _RAW_TRACKING = {"ridge": 0.01, "scale_step": 1}
-_RAW_DCF = Weights("ucdt", {"features": None, "tracking": _RAW_TRACKING}, {"params": {}})
+_RAW_WEIGHTS = Weights("ucdt", {"features": None, "tracking": _RAW_TRACKING}, {"params": {}})
 
 
 class TrackerState(NamedTuple):
@@ -45,9 +45,8 @@ class Tracker:
 
         `settings` changes the saved ones, as in `{"tracking": {"update_rate": 0.01}}`.
         """
-        use_compilation_cache()
         saved = (
-            _RAW_DCF if weights == "raw-dcf" else load_weights(weights or DEFAULT_TRACKER, "ucdt")
+            _RAW_WEIGHTS if weights == RAW_DCF else load_weights(weights or DEFAULT_TRACKER, "ucdt")
         )
         config = parse_settings(UcdtConfig, merge(saved.config, dict(settings or {})), "settings")
         return cls(config, saved.variables)

@@ -1,37 +1,28 @@
 """Recordings of any kind, as streams of frames: video, frame folders, TIFF pages, .npy stacks."""
 
+import hashlib
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
-import cv2
 import numpy as np
 
-from jaxir.errors import JaxirError
+from jaxir.errors import JaxirError, listing
 from jaxir.imaging.pixels import as_image
-from jaxir.io import video
+from jaxir.io import tiff, video
 from jaxir.io.ahead import ahead
-from jaxir.io.files import list_files, list_folder
-from jaxir.io.images import (
-    CAMERA_SUFFIXES,
-    DECODE_FLAGS,
-    IMAGE_SUFFIXES,
-    TIFF_SUFFIXES,
-    check_readable,
-    from_opencv,
-    read_array,
-    read_image,
-)
+from jaxir.io.files import digest, file_digest, list_files, subfolders
+from jaxir.io.frame_order import check_frames_first, in_time_order
+from jaxir.io.images import CAMERA_SUFFIXES, IMAGE_SUFFIXES, check_readable, read_array, read_image
+from jaxir.io.video import DEFAULT_RATE, Timed
 
 FRAME_FOLDERS = ("img", "img1", "infrared", "ir", "color")
 MEDIA_SUFFIXES = IMAGE_SUFFIXES | video.VIDEO_SUFFIXES | CAMERA_SUFFIXES
-_TIFF_PAGES_AT_ONCE = 16
-
-_Lazy = tuple[float | None, Callable[[], np.ndarray]]
 
 
 class Frame(NamedTuple):
@@ -48,7 +39,7 @@ class Recording:
     files: Sequence[Path]
     rate: Fraction
     count: Callable[[], int]
-    _decode: Callable[[], Iterator[_Lazy]]
+    _decode: Callable[[], Iterator[Timed]]
 
     def frames(self, start: int = 0, end: int | None = None) -> Iterator[Frame]:
         """Frames from `start` up to, and not including, `end`."""
@@ -62,10 +53,39 @@ class Recording:
             raise JaxirError(f"{self.name} has {number + 1} frames, so none numbered {start}")
 
     def decoded(
-        self, start: int = 0, end: int | None = None
+        self, start: int = 0, end: int | None = None, any_size: bool = False
     ) -> Generator[tuple[Frame, np.ndarray], None, None]:
         """The same with their pixels, which another thread makes ready meanwhile."""
-        return ahead((frame, frame.load()) for frame in self.frames(start, end))
+
+        def load() -> Iterator[tuple[Frame, np.ndarray]]:
+            size = None
+            for frame in self.frames(start, end):
+                image = frame.load()
+                if (size := size or image.shape[:2]) != image.shape[:2] and not any_size:
+                    source = self.files[frame.number] if self.files[1:] else self.name
+                    raise JaxirError(
+                        f"{source}: frame {frame.number} is {image.shape[1]}x{image.shape[0]}, "
+                        f"after frames of {size[1]}x{size[0]}; a recording has one size"
+                    )
+                yield frame, image
+
+        return ahead(load())
+
+    def part(self, start: int, end: int) -> "Recording":
+        """These frames as a recording of their own."""
+
+        def decode() -> Iterator[Timed]:
+            return ((None, frame.load) for frame in self.frames(start, end))
+
+        files = self.files[start:end] if self.files[1:] else self.files
+        return Recording(self.name, files, self.rate, lambda: end - start, decode)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the files' bytes or, where there are none, of the pixels."""
+        if self.files:
+            return digest(*map(file_digest, self.files))
+        return digest(*(hashlib.sha256(f.load().tobytes()).hexdigest() for f in self.frames()))
 
 
 def indexed(
@@ -73,17 +93,19 @@ def indexed(
 ) -> Recording:
     """A recording whose frames can be read in any order."""
 
-    def decode() -> Iterator[_Lazy]:
+    def decode() -> Iterator[Timed]:
         return ((None, partial(load, number)) for number in range(count))
 
-    return Recording(name, files, video.DEFAULT_RATE, lambda: count, decode)
+    return Recording(name, files, DEFAULT_RATE, lambda: count, decode)
 
 
 def is_still(path: Path) -> bool:
     """Whether a file is one image."""
+    if not path.is_file():
+        return False
     suffix = path.suffix.lower()
-    if suffix in TIFF_SUFFIXES:
-        return cv2.imcount(str(path)) <= 1
+    if suffix in tiff.TIFF_SUFFIXES:
+        return tiff.is_one_page(path)
     if suffix == ".npy":
         shape = read_array(path).shape
         return len(shape) < 3 or (len(shape) == 3 and shape[2] <= 4)
@@ -94,16 +116,15 @@ def open_recording(path: Path) -> Recording:
     check_readable(path)
     if path.is_dir():
         return _open_folder(path)
+    if not path.is_file():
+        return _open_pipe(path)
     if is_still(path):
         return indexed(path.stem, [path], 1, lambda _: read_image(path))
     if path.suffix.lower() == ".npy":
+        check_frames_first(stack := read_array(path), path)
         # Mapped afresh each time, or the pages already read would stay in memory.
-        count = len(read_array(path))
-        return indexed(path.stem, [path], count, lambda n: as_image(read_array(path)[n]))
-    if path.suffix.lower() in TIFF_SUFFIXES:
-        return _open_tiff(path)
-    count_frames, decode = partial(video.count_frames, path), partial(video.decode, path)
-    return Recording(path.stem, [path], video.frame_rate(path), count_frames, decode)
+        return indexed(path.stem, [path], len(stack), lambda n: as_image(read_array(path)[n], path))
+    return _open_tiff(path) if path.suffix.lower() in tiff.TIFF_SUFFIXES else _open_video(path)
 
 
 def find_recordings(root: Path) -> list[Recording]:
@@ -115,7 +136,7 @@ def find_recordings(root: Path) -> list[Recording]:
     found = [open_recording(path) for path in moving]
     if not moving and files:
         found.append(_open_folder(root))
-    for folder in filter(Path.is_dir, list_folder(root)):
+    for folder in subfolders(root):
         found += find_recordings(folder)
     return found
 
@@ -126,25 +147,49 @@ def _open_folder(folder: Path) -> Recording:
     inner = next((folder / sub for sub in FRAME_FOLDERS if (folder / sub).is_dir()), folder)
     files = list_files(inner, MEDIA_SUFFIXES)
     images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
-    if len(images) > 1:
-        return indexed(name, images, len(images), lambda number: read_image(images[number]))
-    whole = [path for path in files if path not in images] or images  # not a video's thumbnail
-    if not whole:
+    videos = [path for path in files if path.suffix.lower() not in IMAGE_SUFFIXES]
+    if not files:
         raise JaxirError(f"{folder} holds no images or video; give the folder that has the frames")
-    if len(whole) != 1:
-        raise JaxirError(f"{folder} must hold frames or one video; it has {len(whole)} videos")
+    if len(images) > 1:
+        if others := [path for path in videos if open_recording(path).count() != len(images)]:
+            raise JaxirError(
+                f"{inner} holds {len(images)} images and also {others[0].name}, which is of "
+                "another length; name the video itself, or keep the frames in their own folder"
+            )
+        images = in_time_order(images)
+        return indexed(name, images, len(images), lambda number: read_image(images[number]))
+    # One still beside a video is its thumbnail.
+    whole = videos + [path for path in images if not (videos and is_still(path))]
+    if len(whole) > 1:
+        names = listing(path.name for path in whole)
+        raise JaxirError(f"{folder} must hold frames or one video; it has {names}")
     return replace(open_recording(whole[0]), name=name)
 
 
 def _open_tiff(path: Path) -> Recording:
-    @lru_cache(1)
-    def pages(first: int) -> Sequence[np.ndarray]:
-        return cv2.imreadmulti(str(path), first, _TIFF_PAGES_AT_ONCE, flags=DECODE_FLAGS)[1]
+    def decode() -> Iterator[Timed]:
+        return ((None, partial(as_image, page, path)) for page in tiff.read_pages(path))
 
-    def load(number: int) -> np.ndarray:
-        offset = number % _TIFF_PAGES_AT_ONCE
-        if offset >= len(read := pages(number - offset)):
-            raise JaxirError(f"{path} is damaged at page {number}")
-        return from_opencv(read[offset])
+    rate = tiff.stated_rate(path) or DEFAULT_RATE
+    return Recording(path.stem, [path], rate, cache(partial(tiff.count_pages, path)), decode)
 
-    return indexed(path.stem, [path], cv2.imcount(str(path)), load)
+
+def _open_video(path: Path) -> Recording:
+    with closing(video.read_video(path)) as opened:
+        rate = next(opened)
+    count = cache(partial(video.count_frames, path))
+    return Recording(
+        path.stem, [path], rate, count, lambda: islice(video.read_video(path), 1, None)
+    )
+
+
+def _open_pipe(path: Path) -> Recording:
+    """What is read from a pipe is gone, so the frames come from the opening that gave the rate."""
+
+    def refuse() -> NoReturn:
+        raise JaxirError(f"{path} is a pipe, which can be read only once; save it as a file")
+
+    # On another thread, since FFmpeg would swallow a Ctrl-C that came while it waits.
+    unread = [ahead(video.read_video(path))]
+    rate = next(unread[0])
+    return Recording(path.stem, [path], rate, refuse, lambda: unread.pop() if unread else refuse())

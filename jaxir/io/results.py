@@ -8,9 +8,8 @@ import numpy as np
 
 from jaxir.errors import JaxirError, listing
 from jaxir.io.box_files import from_file_coordinates, read_boxes, to_file_coordinates
-from jaxir.io.files import by_name, list_files, read_text
-from jaxir.io.images import check_readable
-from jaxir.io.matlab import read_mat, write_mat
+from jaxir.io.files import by_name, check_exists, list_files, read_text
+from jaxir.io.matlab import encode_mat, read_mat
 
 _CURVE_FILES = {"success": "overlap", "precision": "error", "normalized_precision": "norm_error"}
 
@@ -20,19 +19,20 @@ class Result(NamedTuple):
     frames_per_second: float | None
 
 
-def speed_file(folder: Path, sequence: str) -> Path:
+def speed_file(sequence: str) -> str:
     """Seconds for each frame, where the Python toolkits keep them."""
-    return folder / "times" / f"{sequence}_time.txt"
+    return f"times/{sequence}_time.txt"
 
 
 def find_results(source: Path, sequences: Collection[str]) -> dict[str, dict[str, Path]]:
     """Result files by tracker, then by sequence. Text files' tracker is the empty string."""
-    check_readable(source)
-    files = list_files(source, {".txt", ".mat"}) if source.is_dir() else [source]
+    check_exists(source)
+    files = list_files(source, {".txt", ".mat", ".json"}) if source.is_dir() else [source]
+    files = [path for path in files if path.suffix.lower() != ".json" or path.stem in sequences]
     longest_first = sorted(sequences, key=len, reverse=True)
 
     def split(path: Path) -> tuple[str, str]:
-        if path.suffix.lower() == ".txt":
+        if path.suffix.lower() != ".mat":
             return "", path.stem
         # Both halves of <sequence>_<tracker>.mat may hold underscores.
         guess = path.stem.rpartition("_")[0] or path.stem
@@ -51,7 +51,7 @@ def find_results(source: Path, sequences: Collection[str]) -> dict[str, dict[str
 def read_result(path: Path) -> Result:
     if path.suffix.lower() == ".mat":
         return _read_toolkit_result(path)
-    timings = (speed_file(path.parent, path.stem), path.with_name(f"{path.stem}_time.txt"))
+    timings = (path.parent / speed_file(path.stem), path.with_name(f"{path.stem}_time.txt"))
     timing = next(filter(Path.is_file, timings), None)
     return Result(read_boxes(path), _read_speed(timing) if timing else None)
 
@@ -80,10 +80,10 @@ def _read_toolkit_result(path: Path) -> Result:
         raise JaxirError(
             f"{path} holds '{kind}' results of {rows.shape[1]} values; jaxir reads 'rect'"
         )
-    return Result(from_file_coordinates(rows), speed if 0 < speed < np.inf else None)
+    return Result(from_file_coordinates(rows, path), speed if 0 < speed < np.inf else None)
 
 
-def write_toolkit_result(path: Path, result: Result) -> None:
+def encode_toolkit_result(result: Result) -> bytes:
     run = {
         "res": to_file_coordinates(result.boxes),
         "type": "rect",
@@ -92,7 +92,7 @@ def write_toolkit_result(path: Path, result: Result) -> None:
     run |= {"annoBegin": 1.0, "startFrame": 1.0}
     if result.frames_per_second:
         run["fps"] = result.frames_per_second
-    write_mat(path, {"results": np.array([run], object)})
+    return encode_mat({"results": np.array([run], object)})
 
 
 def read_toolkit_curves(folder: Path, sequences: list[str]) -> dict[str, dict[str, np.ndarray]]:

@@ -25,6 +25,12 @@ def has_area(boxes: np.ndarray) -> np.ndarray:
     return np.isfinite(boxes).all(axis=-1) & (boxes[..., 2:] > 0).all(axis=-1)
 
 
+def is_fractional(boxes: np.ndarray) -> bool:
+    """Whether every value is so small that it must be a share of the frame, and not pixels."""
+    values = boxes[has_area(boxes)]
+    return bool(values.size and abs(values).max() <= 1 and (values % 1).any())
+
+
 def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
     shared = (sides - np.maximum(a[..., :2], b[..., :2])).clip(min=0).prod(axis=-1)

@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from jaxir.errors import JaxirError, listing
-from jaxir.io.files import replacing
+from jaxir.io.files import write_file
 from jaxir.settings import flatten
 
 FORMAT_VERSION = 1
+TRAINED_ON = "trained_on"
+"""Among the notes: a digest of each image and recording that the weights have learned from."""
 RUN_WEIGHTS = "weights.safetensors"
 DEFAULT_DETECTOR, DEFAULT_MULTI_DETECTOR, DEFAULT_TRACKER = "courtnet", "courtnet-halmstad", "ucdt"
 _SHIPPED = Path(__file__).parent / "shipped"
@@ -27,10 +29,10 @@ class Weights:
     config: dict[str, Any]
     variables: dict[str, Any]
     notes: dict[str, Any] = field(default_factory=dict)
-    """Where they came from, such as the step and its validation scores."""
+    """Where they came from, such as the step and its validation scores, and `TRAINED_ON`."""
 
 
-def save_weights(path: Path, weights: Weights) -> None:
+def encode_weights(weights: Weights) -> bytes:
     tensors = {k: np.asarray(v, order="C") for k, v in flatten(weights.variables, "/").items()}
     header = {
         "format_version": FORMAT_VERSION,
@@ -38,14 +40,11 @@ def save_weights(path: Path, weights: Weights) -> None:
         "config": weights.config,
         "notes": weights.notes,
     }
-    with replacing(path) as partial:
-        partial.touch()
-        mode = partial.stat().st_mode
-        try:
-            save_file(tensors, partial, {"jaxir": json.dumps(header)})
-        except SafetensorError as error:
-            raise JaxirError(f"{path} could not be written; check for room: {error}") from error
-        partial.chmod(mode)  # safetensors leaves it readable by its owner alone
+    return save(tensors, {"jaxir": json.dumps(header)})
+
+
+def save_weights(path: Path, weights: Weights) -> None:
+    write_file(path, encode_weights(weights))
 
 
 def find_weights(source: str | Path, kind: str) -> Path:
@@ -90,6 +89,12 @@ def load_weights(source: str | Path, *kinds: str) -> Weights:
         hint = "; train from them with init_from=" if header["kind"] == "mae" else "; name others"
         raise JaxirError(f"{path} holds {header['kind']} weights, not {kinds[0]} ones{hint}")
     return Weights(header["kind"], header["config"], variables, header["notes"])
+
+
+def trained_on(source: str | Path) -> set[str]:
+    """Of weights that `load_weights` has opened. Empty for those that keep no record."""
+    with safe_open(find_weights(source, ""), "np") as file:
+        return set(json.loads(file.metadata()["jaxir"])["notes"].get(TRAINED_ON, ()))
 
 
 def check_shapes(found: Mapping[str, Any], expected: Mapping[str, Any], source: object) -> None:

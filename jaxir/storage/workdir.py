@@ -10,17 +10,20 @@ import yaml
 from filelock import FileLock, Timeout
 
 from jaxir.errors import JaxirError, listing
-from jaxir.io.files import write_text
+from jaxir.io.files import write_file
 from jaxir.storage.weights import RUN_WEIGHTS
 
 FORMAT_VERSION = 1
 RECORD, CONFIG, LOG, CHECKPOINTS = "run.json", "config.yaml", "log.jsonl", "checkpoints"
+ROUNDS = "rounds"
 
 
 def check_workdir(workdir: Path, identity: Mapping[str, Any]) -> None:
     """Refuses a folder that holds anything but the run that `identity` describes."""
     if not (workdir / RECORD).exists():
-        if taken := [n for n in (CONFIG, LOG, CHECKPOINTS, RUN_WEIGHTS) if (workdir / n).exists()]:
+        if taken := [
+            n for n in (CONFIG, LOG, CHECKPOINTS, ROUNDS, RUN_WEIGHTS) if (workdir / n).exists()
+        ]:
             raise JaxirError(
                 f"{workdir} is not a run but holds {listing(taken)}; use a new workdir"
             )
@@ -64,6 +67,6 @@ def claim_workdir(
     with lock:
         check_workdir(workdir, identity)
         record = {"format_version": FORMAT_VERSION, "identity": identity}
-        write_text(workdir / RECORD, json.dumps(record, indent=1))
-        write_text(workdir / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        write_file(workdir / RECORD, json.dumps(record, indent=1))
+        write_file(workdir / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
         yield

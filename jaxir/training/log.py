@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jaxir.io.files import write_text
+from jaxir.io.files import write_file
 
 
 def read_log(path: Path) -> list[dict[str, Any]]:
@@ -20,7 +20,7 @@ class Log:
         self._path = path
         kept = [entry for entry in read_log(path) if entry["step"] <= resumed_step]
         self.seconds_before: float = kept[-1]["seconds"] if kept else 0.0
-        write_text(path, "".join(f"{json.dumps(entry)}\n" for entry in kept))
+        write_file(path, "".join(f"{json.dumps(entry)}\n" for entry in kept))
 
     def write(self, entry: Mapping[str, Any]) -> None:
         with self._path.open("a", encoding="utf-8") as file:

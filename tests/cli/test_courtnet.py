@@ -15,7 +15,8 @@ from jaxir.data.synthetic import synthetic_scene
 from jaxir.experiments.config import load_experiment
 from jaxir.experiments.periodicity import power_by_period
 from jaxir.io.frames import open_recording
-from jaxir.io.images import read_image, read_mask, write_png
+from jaxir.io.images import read_image, write_png
+from jaxir.io.masks import read_mask
 from jaxir.metrics.detection import count
 from jaxir.storage.weights import load_weights
 from jaxir.training.log import read_log
@@ -144,7 +145,7 @@ def test_detect_on_a_mixed_folder(court_run, tmp_path, refused, monkeypatch):
 
     expected = Detector.load(court_run)(IMAGE)
     for name in ("a~2.png", "clip/000002.png"):
-        np.testing.assert_array_equal(read_mask(out / "masks" / name), expected.mask)
+        np.testing.assert_array_equal(read_mask(out / "masks" / name).targets, expected.mask)
     assert open_recording(out / "overlays/clip.mp4").count() == 3
     rows = [
         r

@@ -48,7 +48,7 @@ def test_a_truncated_image(tmp_path, refused, name):
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
 def test_a_truncated_video(tmp_path, refused, name):
     if name == "a.mp4":
-        with video_writer(tmp_path / name, Fraction(30)) as write:
+        with (tmp_path / name).open("wb") as file, video_writer(file, Fraction(30)) as write:
             for frame in FRAMES:
                 write(to_display(frame))
     else:

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from scipy.io import loadmat
 
-from jaxir.data.datasets.mask_sets import open_split
+from jaxir.data.datasets.image_sets import open_split
 from jaxir.data.datasets.sequences import open_sequences
 from jaxir.io.box_files import write_boxes
-from jaxir.io.images import read_mask, write_png
+from jaxir.io.images import write_png
+from jaxir.io.masks import read_mask
 from jaxir.io.results import read_toolkit_curves
 from jaxir.metrics.ratios import scores
 from jaxir.metrics.tracking import tracking_ratios
@@ -125,8 +126,10 @@ def test_incomplete_box_results_are_named(boxes, tmp_path, refused):
 
 def test_faint_probabilities_are_not_taken_for_masks(tmp_path, jaxir, refused):
     for path in (write_pairs(tmp_path, 3) / "masks").iterdir():
-        write_png(tmp_path / "faint" / path.name, read_mask(path) * np.uint8(100) + np.uint8(5))
-        write_png(tmp_path / "ones" / path.name, read_mask(path) * np.uint8(1))
+        write_png(
+            tmp_path / "faint" / path.name, read_mask(path).targets * np.uint8(100) + np.uint8(5)
+        )
+        write_png(tmp_path / "ones" / path.name, read_mask(path).targets * np.uint8(1))
     words = [
         "score",
         "masks",

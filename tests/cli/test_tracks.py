@@ -15,7 +15,7 @@ from jaxir.data.crossings import crossing_scene
 from jaxir.data.synthetic import spot
 from jaxir.io.frames import open_recording
 from jaxir.io.images import read_image
-from jaxir.io.track_files import format_sightings, read_sightings
+from jaxir.io.track_files import format_tracks, read_tracks
 from tests.helpers import frames_of, normal, read_csv, write_lossless_video
 
 
@@ -73,7 +73,7 @@ def test_track_then_score_equals_evaluate(tmp_path, jaxir):
     path, folder = np.linspace([20, 30], [100, 60], 40), tmp_path / "set/clip"
     write_lossless_video(folder / "video.mkv", sky(path))
     boxes = np.hstack([path - 5, np.full((40, 2), 10)])
-    rows = (format_sightings(n, [7], box[None], [1]) for n, box in enumerate(boxes))
+    rows = (format_tracks(n, [7], box[None], [1]) for n, box in enumerate(boxes))
     (folder / "gt.txt").write_text("".join(rows))
     assert "detector: courtnet-halmstad" in jaxir("track", folder, "--out", tmp_path / "t")
     table = read_csv(tmp_path / "t/clip.csv")
@@ -81,7 +81,7 @@ def test_track_then_score_equals_evaluate(tmp_path, jaxir):
     assert open_recording(tmp_path / "t/clip.mp4").count() == 40
     np.testing.assert_allclose(
         [[float(row[key]) for key in "xywh"] for row in table],
-        read_sightings(tmp_path / "t/clip.txt").boxes,
+        read_tracks(tmp_path / "t/clip.txt").boxes,
         atol=0.01,
     )
     jaxir(
@@ -115,7 +115,7 @@ def test_an_interrupted_run_leaves_whole_files(tmp_path):
         run.send_signal(signal.SIGTERM)
     frames = [int(row["frame"]) for row in read_csv(table)]
     assert run.returncode == 130
-    assert frames == read_sightings(table.with_suffix(".txt")).frames.tolist()
+    assert frames == read_tracks(table.with_suffix(".txt")).frames.tolist()
     assert len(frames_of(open_recording(table.with_suffix(".mp4")))) == frames[-1] + 1
 
 

@@ -82,7 +82,7 @@ def test_track_refuses_before_writing(videos, tmp_path, refused):
     assert "wholly outside" in refused("track", source, "--box", "-50,0,9,9", *out)
     assert "no area" in refused("track", source, "--box", "5,5,0,9", *out)
     assert "has 12 frames" in refused("track", source, "--box", "5,5,9,9", "--start", 12, *out)
-    assert "overwrite the input" in refused("track", source, "--box", "5,5,9,9", "--out", videos)
+    assert "a.txt was not written" in refused("track", source, "--box", "5,5,9,9", "--out", videos)
     assert not (tmp_path / "out").exists()
 
 
@@ -107,7 +107,7 @@ def test_track_then_score_equals_evaluate(videos, tmp_path, jaxir):
     assert scored["methods"]["t"] == evaluated["methods"]["ucdt"]
 
 
-def test_evaluation_goes_on_from_where_it_stopped(videos, tmp_path, jaxir, refused):
+def test_evaluation_goes_on_from_where_it_stopped(videos, tmp_path, jaxir):
     words = [
         "evaluate",
         "--config",
@@ -124,4 +124,5 @@ def test_evaluation_goes_on_from_where_it_stopped(videos, tmp_path, jaxir, refus
     undone.unlink()
     jaxir(*words)
     assert (done.stat().st_mtime_ns, undone.read_text()) == (written, boxes)
-    assert "other weights, settings" in refused(*words, "model.tracking.update_rate=0.5")
+    jaxir(*words, "model.tracking.update_rate=0.5")
+    assert undone.read_text() != boxes

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxir.data.datasets.mask_sets import open_split, open_splits
+from jaxir.data.datasets.image_sets import open_split, open_splits
 from jaxir.errors import JaxirError
 from jaxir.imaging.blobs import find_blobs
 from jaxir.io.images import write_png
-from jaxir.io.track_files import format_sightings, read_sightings
+from jaxir.io.track_files import format_tracks, read_tracks
 from tests.helpers import write_lossless_video
 
 IMAGE, BOX = np.zeros((40, 80), np.uint8), [20, 10, 8, 4]
@@ -78,18 +78,18 @@ def test_tracks_are_read_back_however_they_are_saved(
     tmp_path_factory, quarters, separator, encoding, ending
 ):
     boxes, ids = np.array(quarters) / 4, np.arange(len(quarters)) + 1
-    text = format_sightings(3, ids, boxes, np.ones(len(ids)))
+    text = format_tracks(3, ids, boxes, np.ones(len(ids)))
     path = tmp_path_factory.getbasetemp() / "tracks.txt"
     path.write_bytes(text.replace(",", separator).replace("\n", ending).encode(encoding))
-    found = read_sightings(path)
+    found = read_tracks(path)
     assert (set(found.frames), found.ids.tolist()) == ({3}, ids.tolist())
     np.testing.assert_array_equal(found.boxes, boxes)
 
 
 def test_a_header_picks_the_columns_and_an_empty_cell_shifts_none(tmp_path):
     write(tmp_path / "boxes.csv", "class,x,y,w,h,frame\nbird,21,11,8,4,3\n")
-    found = read_sightings(tmp_path / "boxes.csv")
+    found = read_tracks(tmp_path / "boxes.csv")
     assert (found.frames.tolist(), found.ids, found.boxes.tolist()) == ([2], None, [BOX])
     write(tmp_path / "gt.txt", "3,,21,11,8,4,1,-1\n")
     with pytest.raises(JaxirError, match="empty cell"):
-        read_sightings(tmp_path / "gt.txt")
+        read_tracks(tmp_path / "gt.txt")

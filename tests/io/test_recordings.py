@@ -44,7 +44,7 @@ def test_tags_that_are_not_utf8_do_not_matter(tmp_path):
 
 
 def test_odd_sized_video_is_written(tmp_path):
-    with video_writer(tmp_path / "odd.mp4", Fraction(10)) as write:
+    with (tmp_path / "odd.mp4").open("wb") as file, video_writer(file, Fraction(10)) as write:
         for _ in range(3):
             write(np.full((31, 45, 3), [200, 40, 40], np.uint8))
     frames = frames_of(open_recording(tmp_path / "odd.mp4"))

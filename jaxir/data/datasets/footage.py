@@ -11,9 +11,10 @@ import numpy as np
 
 from jaxir.data.datasets.sequences import Sequence, open_sequences
 from jaxir.errors import JaxirError
-from jaxir.io.files import list_folder
+from jaxir.io.files import subfolders
 from jaxir.io.frames import Recording, find_recordings, open_recording
-from jaxir.io.track_files import Sightings, read_sightings
+from jaxir.io.track_files import read_true_tracks
+from jaxir.metrics.annotations import Annotations
 from jaxir.metrics.tracking import has_area
 
 _TRUTH_FILES = ("gt/gt.txt", "gt.txt", "boxes.csv")
@@ -22,7 +23,7 @@ _TRUTH_FILES = ("gt/gt.txt", "gt.txt", "boxes.csv")
 @dataclass(frozen=True)
 class Footage:
     name: str
-    truth: Sightings
+    truth: Annotations
     recording: Callable[[], Recording]
 
 
@@ -34,11 +35,11 @@ class Still(NamedTuple):
 
 def open_footage(root: Path) -> list[Footage]:
     """MOTChallenge folders, folders with a `boxes.csv`, or single-target sequences."""
-    folders = [root, *filter(Path.is_dir, list_folder(root))] if root.is_dir() else []
+    folders = [root, *subfolders(root)] if root.is_dir() else []
     found = {
         folder: Footage(
             folder.resolve().name,
-            read_sightings(folder / name, truth=True),
+            read_true_tracks(folder / name, folder.resolve().name),
             partial(open_recording, folder),
         )
         for folder in folders
@@ -52,18 +53,18 @@ def open_footage(root: Path) -> list[Footage]:
 
 def _of_sequence(sequence: Sequence) -> Footage:
     frames = np.flatnonzero(has_area(sequence.truth))
-    truth = Sightings(frames, np.ones_like(frames), sequence.truth[frames])
+    truth = Annotations(frames, np.ones_like(frames), sequence.truth[frames])
     return Footage(sequence.name, truth, sequence.recording)
 
 
 def unlabelled_footage(root: Path) -> list[Footage]:
     if not (recordings := find_recordings(root)):
         raise JaxirError(f"{root} holds no images or video")
-    nothing = Sightings(np.zeros(0, int), None, np.zeros((0, 4)))
+    nothing = Annotations(np.zeros(0, int), None, np.zeros((0, 4)))
     return [footage_of(recording, nothing) for recording in recordings]
 
 
-def footage_of(recording: Recording, truth: Sightings) -> Footage:
+def footage_of(recording: Recording, truth: Annotations) -> Footage:
     return Footage(recording.name, truth, lambda: recording)
 
 
@@ -71,7 +72,7 @@ def stills(footage: list[Footage], each: int) -> list[Still]:
     """So many evenly spread frames of each recording."""
 
     def read(item: Footage) -> list[Still]:
-        recording, truth = item.recording(), item.truth
+        recording, truth = item.recording(), item.truth.targets
         if (last := truth.frames.max(initial=0)) >= (count := recording.count()):
             raise JaxirError(f"{item.name} has {count} frames, but a box in frame {last + 1}")
         wanted = set(np.linspace(0, count - 1, each).round().astype(int).tolist())

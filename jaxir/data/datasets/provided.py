@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from jaxir.data.datasets.sequences import Sequence
-from jaxir.data.synthetic import Scene
+from jaxir.data.labelled import LabelledImage
 from jaxir.errors import JaxirError, listing
 from jaxir.imaging.pixels import as_image, sample
 from jaxir.io.frames import Recording, indexed
-from jaxir.io.images import fit_to_image, to_mask
+from jaxir.io.masks import to_mask
 
 Provider = Callable[[], Mapping[str, Items[Any]]]
 
@@ -39,9 +39,11 @@ class ProvidedPair:
     index: int
     files: Items[Path] = ()
 
-    def load(self) -> Scene:
-        image, mask = map(as_image, _two(self.items[self.index], self.name, "(image, mask)"))
-        return Scene(image, fit_to_image(to_mask(mask), image.shape, self.name))
+    def load(self) -> LabelledImage:
+        image, mask = _two(self.items[self.index], self.name, "(image, mask)")
+        return LabelledImage.from_mask(
+            as_image(image, self.name), to_mask(np.asarray(mask), self.name), self.name
+        )
 
 
 def provided_recording(name: str, frames: Items[Any]) -> Recording:
@@ -56,7 +58,7 @@ def provided_sequence(name: str, item: Any) -> Sequence:
     return Sequence(name, np.asarray(boxes, float), frozenset(), lambda: recording)
 
 
-def digest(images: Iterable[np.ndarray]) -> str:
+def sampled_digest(images: Iterable[np.ndarray]) -> str:
     """Stands for data that has no files, so that a run does not resume on other data."""
     hashed = hashlib.sha256()
     for image in images:

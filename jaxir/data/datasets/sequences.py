@@ -1,9 +1,9 @@
-"""Labelled sequences: PTB-TIR, LSOTB-TIR, OTB, VOT, LasHeR, and a video beside its box file."""
+"""Sequences with one labelled target: the benchmarks' layouts, and a video beside its boxes."""
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,9 @@ from jaxir.data.moving_scenes import moving_scene
 from jaxir.data.synthetic import SYNTHETIC
 from jaxir.errors import JaxirError
 from jaxir.io.box_files import read_boxes
-from jaxir.io.files import by_name, list_files, list_folder, read_text
+from jaxir.io.files import by_name, list_files, read_text, subfolders
 from jaxir.io.frames import MEDIA_SUFFIXES, Recording, open_recording
+from jaxir.io.video import VIDEO_SUFFIXES
 
 _PTB_ATTRIBUTES = (
     "deformation", "occlusion", "scale variation", "background clutter", "low resolution",
@@ -27,8 +28,18 @@ _LSOTB_ATTRIBUTES = (
 )  # fmt: skip
 ATTRIBUTES = tuple(dict.fromkeys(_LSOTB_ATTRIBUTES + _PTB_ATTRIBUTES))
 _TOOLKIT_FOLDERS = {"tiranno": "tirsequences", "anno": "sequences"}
-_TRUTH_NAME = re.compile(r"groundtruth(?:_rect)?(?:\.(\d+))?|infrared", re.I)
-_NOT_BOXES = {"list", "readme", "license", "sequences"}
+_TRUTH_NAME = re.compile(
+    r"(?:groundtruth(?:_rect)?(?:\.(\d+))?|infrared)\.txt|(?:ir_label|infrared)\.json", re.I
+)
+_NOT_BOXES = re.compile(r"list|readme|license|sequences|(train|val|test)(val|id|ing)?(_set)?", re.I)
+_ABSENCE_FILES = {
+    "absence.label": 1, "cover.label": 0, "out_of_view.txt": 1, "full_occlusion.txt": 1,
+}  # fmt: skip
+"""GOT-10k's and LaSOT's, with the value that says the target cannot be seen."""
+_OTB_LABELLED_FRAMES = {
+    "david": (299, 770), "diving": (0, 215), "football1": (0, 74), "freeman3": (0, 460),
+    "freeman4": (0, 283),
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -41,15 +52,25 @@ class Sequence:
     def recording(self) -> Recording:
         """Scoring saved results needs no frames, so they are looked for only now."""
         recording = self._open()
-        if (frames := recording.count()) != len(self.truth):
+        frames, (start, end) = (
+            recording.count(),
+            _OTB_LABELLED_FRAMES.get(self.name.lower(), (0, 0)),
+        )
+        if frames >= end and frames > len(self.truth) == end - start:
+            return recording.part(start, end)
+        if frames != len(self.truth):
             raise JaxirError(
                 f"{self.name} has {frames} frames, but its box file has {len(self.truth)} rows"
             )
         return recording
 
 
+def _read_flags(path: Path) -> list[str]:
+    return re.findall(r"[^\s,;\"]+", read_text(path))
+
+
 def read_attributes(path: Path) -> frozenset[str]:
-    flags = re.findall(r"[^\s,;\"]+", read_text(path))
+    flags = _read_flags(path)
     names = {len(names): names for names in (_PTB_ATTRIBUTES, _LSOTB_ATTRIBUTES)}.get(len(flags))
     if names is None or set(flags) - {"0", "1"}:
         raise JaxirError(f"{path} must hold 10 flags (PTB-TIR) or 16 (LSOTB-TIR), each 0 or 1")
@@ -69,9 +90,27 @@ def open_sequences(root: str | Path) -> list[Sequence]:
         flags = truth.parent / "att" / truth.name
         attributes = read_attributes(flags) if flags.is_file() else frozenset()
         sequences.append(
-            Sequence(name, read_boxes(truth), attributes, partial(open_recording, frames))
+            Sequence(name, _read_truth(truth), attributes, cache(partial(_open_frames, frames)))
         )
     return sequences
+
+
+def _read_truth(path: Path) -> np.ndarray:
+    boxes = read_boxes(path)
+    for name, absent in _ABSENCE_FILES.items() if _TRUTH_NAME.fullmatch(path.name) else ():
+        if (file := path.with_name(name)).is_file():
+            flags = _read_flags(file)
+            if len(flags) != len(boxes) or not all(map(str.isdecimal, flags)):
+                raise JaxirError(f"{file} must hold a number for each of the {len(boxes)} boxes")
+            boxes[np.array(flags, int) == absent] = np.nan
+    return boxes
+
+
+def _open_frames(place: Path) -> Recording:
+    """Anti-UAV keeps a colour video beside the thermal one."""
+    videos = list_files(place, VIDEO_SUFFIXES) if place.is_dir() else []
+    thermal = [path for path in videos if path.stem.lower() in ("infrared", "ir")]
+    return open_recording(thermal[0] if thermal and videos[1:] else place)
 
 
 def _synthetic(seed: int) -> Sequence:
@@ -89,25 +128,27 @@ def _find(root: Path) -> Iterator[tuple[str, Path, Path]]:
             yield from _find(root / labels)
             return
     own = list(_in_folder(root))
-    nested = [item for sub in list_folder(root) if sub.is_dir() for item in _in_folder(sub)]
+    nested = [item for sub in subfolders(root) for item in _in_folder(sub)]
     if own or nested:
         yield from own or nested
         return
     videos = {path.stem: path for path in list_files(root, MEDIA_SUFFIXES)}
     frames = root.resolve().parent / _TOOLKIT_FOLDERS.get(root.resolve().name, root.resolve().name)
     for truth in list_files(root, {".txt"}):
-        if truth.stem.lower() not in _NOT_BOXES:
+        if truth.stem in videos or not _NOT_BOXES.fullmatch(truth.stem):
             yield truth.stem, truth, videos.get(truth.stem, frames / truth.stem)
-    for sub in filter(Path.is_dir, list_folder(root)):
+    for sub in subfolders(root):
         if (truth := sub / f"{sub.name}.txt").is_file():
             yield sub.name, truth, sub
 
 
 def _in_folder(folder: Path) -> Iterator[tuple[str, Path, Path]]:
     name = folder.resolve().name
-    for path in sorted(folder.glob("*.[tT][xX][tT]")):
-        if match := _TRUTH_NAME.fullmatch(path.stem):
-            if not match[1]:
-                yield name, path, folder
-            elif path.stat().st_size:  # OTB numbers a video's targets, and leaves one file empty
-                yield f"{name}-{match[1]}", path, folder
+    files = sorted([*folder.glob("*.[tT][xX][tT]"), *folder.glob("*.json")])
+    matches = {path: match for path in files if (match := _TRUTH_NAME.fullmatch(path.name))}
+    # Some copies of Anti-UAV have the same boxes as text too, without the absences.
+    for path in [path for path in matches if path.suffix == ".json"] or matches:
+        if not (target := matches[path][1]):
+            yield name, path, folder
+        elif path.stat().st_size:  # OTB numbers a video's targets, and leaves one file empty
+            yield f"{name}-{target}", path, folder

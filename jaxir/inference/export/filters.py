@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Num
 
-from jaxir.imaging.pixels import LEVEL_PERCENTILES, LUMA, is_dead, sample
+from jaxir.imaging.pixels import LEVEL_PERCENTILES, LUMA, has_data, is_dead, sample
 
 Plane = Float[Array, "height width"]
 
@@ -44,8 +44,13 @@ def separable(operation: Callable[[np.ndarray], np.ndarray], plane: Plane) -> Pl
     return jnp.einsum("hy,hw,wx->yx", down, plane, across)
 
 
+def _to_float(image: Array) -> Array:
+    values = image.astype(jnp.float32)
+    return jnp.where(has_data(values), values, jnp.nan) if image.dtype.kind == "f" else values
+
+
 def to_grey(image: Num[Array, "height width *rgb"]) -> Plane:
-    grey = image.astype(jnp.float32)
+    grey = _to_float(image)
     grey = (grey * LUMA).sum(axis=-1) if grey.ndim == 3 else grey
     if image.dtype == jnp.uint8:
         return grey
@@ -68,11 +73,10 @@ def _fill_gaps(grey: Plane) -> Plane:
 
 def to_byte_levels(values: Array, image: Array) -> Array:
     """`rescale(values, byte_levels(image))`."""
-    values = values.astype(jnp.float32)
+    values = _to_float(values)
     if image.dtype == jnp.uint8:
         return values
-    some = sample(image).astype(jnp.float32)
-    some = jnp.where(jnp.isfinite(some), some, jnp.nan)
+    some = _to_float(sample(image))
     low, high = jnp.nan_to_num(jnp.nanpercentile(some, LEVEL_PERCENTILES))
     gain = jnp.where(high > low, 255 / (high - low), 1)
     return jnp.nan_to_num((values - low) * gain, nan=127.5).clip(-255, 510)

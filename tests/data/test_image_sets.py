@@ -6,12 +6,17 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from jaxir.data.crops import CropConfig, CropSampler
-from jaxir.data.datasets.mask_sets import open_split, open_splits, read_split_list, usable
+from jaxir.data.datasets.image_sets import open_split, open_splits
+from jaxir.data.datasets.inspection import usable
+from jaxir.data.datasets.pairing import written_parts
+from jaxir.data.datasets.split_lists import read_split_list
+from jaxir.data.labelled import LabelledImage
 from jaxir.data.pipeline import batches
-from jaxir.data.synthetic import Scene, synthetic_scene
+from jaxir.data.synthetic import synthetic_scene
 from jaxir.errors import JaxirError
 from jaxir.imaging.views import ViewConfig
-from jaxir.io.images import read_image, read_mask, write_png
+from jaxir.io.images import read_image, write_png
+from jaxir.io.masks import read_mask
 from tests.helpers import write_pairs
 
 IMAGE, MASK = synthetic_scene(0, (40, 48), targets=2)
@@ -57,7 +62,7 @@ def test_sixteen_bit_colour_keeps_its_depth_and_order(tmp_path):
 )
 def test_mask_spellings(tmp_path, stored):
     Image.fromarray(stored).save(tmp_path / "m.png")
-    np.testing.assert_array_equal(read_mask(tmp_path / "m.png"), MASK)
+    np.testing.assert_array_equal(read_mask(tmp_path / "m.png").targets, MASK)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".npy"])
@@ -112,7 +117,7 @@ def test_synthetic_scenes_are_seeded():
 
 def test_crops_keep_masks_aligned_and_resume_anywhere():
     view = ViewConfig(mode="tiles", size=16, margin=4)
-    scene = Scene(MASK * np.uint8(200), MASK)
+    scene = LabelledImage(MASK * np.uint8(200), MASK)
     sampler = CropSampler([lambda: scene] * 3, view, CropConfig(on_target=1, on_clutter=0, gain=2))
     stream = batches(sampler, 3, 16, seed=0)
     first, (views, masks) = next(stream), next(stream)
@@ -133,4 +138,4 @@ def test_crops_keep_masks_aligned_and_resume_anywhere():
 def test_a_split_list_is_read_however_it_is_saved(tmp_path_factory, names, form, encoding, ending):
     path = tmp_path_factory.getbasetemp() / "train.txt"
     path.write_bytes("".join(form.format(name) + ending for name in names).encode(encoding))
-    assert read_split_list(path) == names
+    assert [written_parts(row[0])[-1] for row in read_split_list(path)] == names
