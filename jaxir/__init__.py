@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from jaxir.errors import JaxirError
+from jaxir.logs import root_logger_left_alone
 
 if TYPE_CHECKING:
     from jaxir.api import evaluate, sweep, train
@@ -46,4 +47,5 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'jaxir' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    with root_logger_left_alone():
+        return getattr(import_module(_HOMES[name]), name)

@@ -8,6 +8,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from jaxir.logs import root_logger_left_alone
+
 _Item = TypeVar("_Item")
 notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -20,15 +22,14 @@ class _NoteHandler(logging.Handler):
 @contextmanager
 def show_logs() -> Iterator[None]:
     logger, handler = logging.getLogger("jaxir"), _NoteHandler()
-    if logger.handlers:  # already shown, by an outer call or by the user's own handler
-        yield
-        return
     level, propagate = logger.level, logger.propagate
-    logger.addHandler(handler)
-    logger.setLevel(level or logging.INFO)
-    logger.propagate = False
+    if not logger.handlers:  # or they are shown, by an outer call or by the user's own handler
+        logger.addHandler(handler)
+        logger.setLevel(level or logging.INFO)
+        logger.propagate = False
     try:
-        yield
+        with root_logger_left_alone():
+            yield
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)

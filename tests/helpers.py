@@ -1,4 +1,7 @@
 import csv
+import json
+from fractions import Fraction
+from pathlib import Path
 
 import av
 import jax
@@ -112,3 +115,36 @@ def write_lossless_video(path, frames, rate=25):
 
 def frames_of(recording):
     return [frame.load() for frame in recording.frames()]
+
+
+def write_file(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def metrics(folder):
+    return json.loads((folder / "metrics.json").read_text())
+
+
+def encode_video(target, frames, codec="libx264", ticks=None, time_base=None, **container_options):
+    """At 25 frames/s, or at these ticks of the clock. H.264 has B-frames, and a key every ten."""
+    with av.open(
+        str(target) if isinstance(target, Path) else target, "w", **container_options
+    ) as file:
+        options = {"x264-params": "bframes=3:b-adapt=0:keyint=10:scenecut=0"}
+        stream = file.add_stream(codec, 25, options if codec == "libx264" else {"qmax": "2"})
+        stream.height, stream.width = frames[0].shape
+        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        if time_base:
+            stream.time_base = time_base
+        for tick, pixels in zip(ticks or range(len(frames)), frames, strict=True):
+            frame = av.VideoFrame.from_ndarray(pixels, "gray")
+            frame.pts, frame.time_base = tick, Fraction(1, 25)
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())
+    return target

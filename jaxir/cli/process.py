@@ -2,6 +2,8 @@
 
 import logging
 import os
+import sys
+from io import TextIOWrapper
 
 import cv2
 from platformdirs import user_cache_path
@@ -15,6 +17,8 @@ def tune_process(trains: bool) -> None:
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     for library in ("tifffile", "imagecodecs"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
+    if isinstance(sys.stdout, TextIOWrapper):  # a file's name may not be Unicode
+        sys.stdout.reconfigure(errors="backslashreplace")
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(user_cache_path("jaxir") / "xla")
         os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")

@@ -11,6 +11,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from jaxir.evaluation.report import Picture, Plot
+from jaxir.io.files import to_utf8
 
 _PALETTE = (
     "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00",
@@ -91,7 +92,9 @@ def plot_lines(
             size = min(9, 270 / len(lines))
             place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1.08), "fontsize": size}
             place |= {"frameon": False, "labelspacing": 0.3}
-        legend = axes.legend(handles, [f" {line.label}" for line in lines], **place)
+        legend = axes.legend(
+            handles, [to_utf8(f" {line.label}").decode() for line in lines], **place
+        )
         for text, line in zip(legend.get_texts(), lines, strict=True):
             text.set_fontweight("bold" if crowded and line.emphasized else "normal")
 

@@ -13,7 +13,7 @@ from jaxir.imaging.pixels import as_image, resize, resize_mask, sample
 from jaxir.io.images import JPEG_SUFFIXES, read_pixels
 
 _VOID_LEVELS, _VOC_VOID = (255, 65535), (224, 224, 192)
-_LOW_NUMBERS, _MOST_TARGET = 32, 0.9
+_LOW_NUMBERS, _MOST_TARGET, _JPEG_BLOCK = 32, 0.9, 8
 
 
 class Mask(NamedTuple):
@@ -48,7 +48,7 @@ def to_mask(pixels: np.ndarray, source: object, lossy: bool = False) -> Mask:
         return Mask(marked & (levels < top), levels == top, "void")
     if not lossy and _is_numbered(levels, marked, faint):
         return Mask(marked, void, white)
-    if np.median(sample(levels)) > top / 4:
+    if np.median(sample(levels)) > floor + top / 100:
         raise JaxirError(f"{source} is a picture, and not a mask, whose background is black")
     return Mask(levels > top / 2, void, white)
 
@@ -81,17 +81,19 @@ def are_numbers(values: np.ndarray) -> bool:
     return bool(distinct[-1] <= _LOW_NUMBERS or counted_up)
 
 
-def _near(pixels: np.ndarray) -> np.ndarray:
-    return cv2.dilate(pixels.view(np.uint8), None).view(bool)
+def _near(pixels: np.ndarray, reach: int = 1) -> np.ndarray:
+    return cv2.dilate(pixels.view(np.uint8), None, iterations=reach).view(bool)
 
 
-def _is_void_marked(levels: np.ndarray, below_white: np.ndarray) -> bool:
-    """Resampling also leaves low levels, but only as a rim on white, or as a stray pixel or two."""
-    if not are_numbers(levels[below_white]):
+def _is_void_marked(levels: np.ndarray, low: np.ndarray) -> bool:
+    """Resampling and JPEG also leave low levels, but as a rim on white or as specks near it."""
+    if not are_numbers(levels[low]):
         return False
-    enclosed = below_white & ~_near(levels == 0)
-    apart = below_white & ~_near(levels == levels.max())
-    return bool(enclosed.any() or (apart.any() and below_white.sum() > 2))
+    white = levels == levels.max()
+    enclosed = low & ~_near(levels == 0)
+    solid = cv2.morphologyEx(low.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)) > 0
+    far = low & ~_near(white, _JPEG_BLOCK)
+    return bool(enclosed.any() or (solid & ~_near(white)).any() or (far.any() and low.sum() > 2))
 
 
 def _is_numbered(levels: np.ndarray, marked: np.ndarray, faint: np.ndarray) -> bool:
@@ -100,9 +102,12 @@ def _is_numbered(levels: np.ndarray, marked: np.ndarray, faint: np.ndarray) -> b
         return True
     plane, top = levels.astype(np.float32), levels.max()
     rising = plane < cv2.dilate(plane, np.ones((5, 5), np.uint8))
-    rippled = top in _VOID_LEVELS and (rising & (plane > 0.97 * top)).any()  # as JPEG leaves it
-    flat = np.count_nonzero(faint & ~rising)
-    return not (rippled or (plane % 1).any()) and bool(flat > max(2, faint.sum() / 4))
+    flat = faint & ~rising
+    if top in _VOID_LEVELS:  # JPEG leaves ripples on white, and specks on black
+        if (rising & (plane > 0.97 * top)).any():
+            return False
+        flat &= plane > _LOW_NUMBERS / 4
+    return not (plane % 1).any() and bool(flat.sum() > max(2, faint.sum() / 4))
 
 
 def fit_to_image(mask: np.ndarray, shape: tuple[int, ...], path: Path | str) -> np.ndarray:

@@ -152,26 +152,31 @@ def _pixels(width: int, height: int, way: int, frame: av.VideoFrame) -> np.ndarr
     return turn(frame.to_ndarray(format=layout, width=width, height=height), way)
 
 
-class _FailingOnce:
-    """After a failed write FFmpeg tries more, and PyAV prints a traceback for each but the last."""
+class _Sink:
+    """Keeps the first error back: FFmpeg would write on, and PyAV print a traceback each time."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._failed = False
+        self._error: OSError | None = None
         self.write, self.seek = partial(self._call, file.write), partial(self._call, file.seek)
         self.tell = file.tell
 
-    def _call(self, method: Callable[..., int], *arguments: Any) -> int:
-        if self._failed:
-            return 0
-        self._failed = True
-        result, self._failed = method(*arguments), False
-        return result
+    def _call(self, method: Callable[..., int], *arguments: Any) -> int | None:
+        try:
+            return None if self._error else method(*arguments)
+        except OSError as error:
+            self._error = error
+            return None
+
+    def check(self) -> None:
+        if self._error:
+            raise self._error
 
 
 @contextmanager
 def video_writer(file: BinaryIO, rate: Fraction) -> Iterator[Callable[[np.ndarray], None]]:
     """A function that adds an RGB frame to an H.264 MP4. Interrupted, the file still plays."""
-    with av.open(_FailingOnce(file), "w", format="mp4") as container:
+    sink = _Sink(file)
+    with av.open(sink, "w", format="mp4") as container:
         options = {"preset": "veryfast", "crf": "20"}
         stream = container.add_stream("libx264", rate.limit_denominator(1001), options)
         stream.pix_fmt = "yuv420p"
@@ -185,9 +190,11 @@ def video_writer(file: BinaryIO, rate: Fraction) -> Iterator[Callable[[np.ndarra
                 picture = resize(picture, tuple(shape))
             even = np.pad(picture, [(0, shape[0] % 2), (0, shape[1] % 2), (0, 0)], "edge")
             container.mux(stream.encode(av.VideoFrame.from_ndarray(even, "rgb24")))
+            sink.check()
 
         try:
             yield write
         finally:
             if shape:
                 container.mux(stream.encode())
+    sink.check()

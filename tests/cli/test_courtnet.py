@@ -20,13 +20,9 @@ from jaxir.io.masks import read_mask
 from jaxir.metrics.detection import count
 from jaxir.storage.weights import load_weights
 from jaxir.training.log import read_log
-from tests.helpers import TINY_COURT, write_lossless_video, write_pairs
+from tests.helpers import TINY_COURT, contents, write_lossless_video, write_pairs
 
 IMAGE, MASK = synthetic_scene(5, (90, 130), targets=2)
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.slow

@@ -2,12 +2,14 @@
 
 import resource
 import signal
+import struct
 from contextlib import contextmanager
 from fractions import Fraction
 
 import cv2
 import numpy as np
 import pytest
+import tifffile
 
 from jaxir.data.synthetic import synthetic_scene
 from jaxir.imaging.drawing import to_display
@@ -101,3 +103,21 @@ def test_a_disk_that_fills_in_a_save_costs_no_checkpoint(
 def test_an_image_past_the_limit_is_refused(tmp_path, refused):
     np.lib.format.open_memmap(tmp_path / "huge.npy", "w+", np.uint8, (20_000, 20_000))
     assert "268,435,456 pixels" in refused("detect", tmp_path / "huge.npy", "--out", tmp_path / "o")
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.bmp", "a.pgm", "a.tif"])
+def test_an_oversized_image_is_refused_from_its_header(tmp_path, refused, name):
+    """The file has too few pixels to decode, so only its header can give this message."""
+    data = cv2.imencode(name[1:], IMAGE)[1].tobytes()
+    if name == "a.tif":
+        (tmp_path / name).write_bytes(data)
+        with tifffile.TiffFile(tmp_path / name, mode="r+") as tiff:
+            for tag in ("ImageWidth", "ImageLength"):
+                tiff.pages[0].tags[tag].overwrite(20_000)
+    else:
+        form = {"a.png": ">II", "a.jpg": ">HH", "a.bmp": "<ii"}.get(name)
+        sizes = [(150, 200) if name == "a.jpg" else (200, 150), (20_000, 20_000)]
+        old, new = (struct.pack(form, *size) if form else b"%d %d" % size for size in sizes)
+        (tmp_path / name).write_bytes(data.replace(old, new, 1))
+    message = refused("detect", tmp_path / name, "--out", tmp_path / "out")
+    assert f"{name} is 20000x20000, and an image needs 1 to 268,435,456 pixels" in message

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+import tifffile
 
 from jaxir import Detector
 from jaxir.data.synthetic import spot, synthetic_scene
@@ -65,6 +66,42 @@ def test_every_form_of_a_scene_gives_its_targets(detect, make):
 def test_sixteen_bit_files(detect, tmp_path, name):
     (tmp_path / name).write_bytes(cv2.imencode(name[name.index(".") :], narrow_band())[1])
     assert_same_places(detect(tmp_path / name), CENTERS)
+
+
+@pytest.mark.parametrize(
+    ("kind", "fill"),
+    [
+        ("f4", -9999),
+        ("f4", -32767),
+        ("f4", -3.4e38),
+        ("f8", -1.7e308),
+        ("f4", 9.97e36),
+        ("i2", -32768),
+    ],
+)
+def test_a_fill_value_is_treated_as_nan_is(detect, kind, fill):
+    filled, blank = IMAGE.astype(kind), IMAGE.astype(np.float32)
+    for image, value in ((filled, fill), (blank, np.nan)):
+        image[:6], image[:, -9:], image[100:104, 20:26] = value, value, value
+    found = detect(filled)
+    assert_same_places(found, CENTERS)
+    np.testing.assert_allclose(found, detect(blank), atol=0.01 if kind != "i2" else 0.5)
+
+
+@pytest.mark.parametrize("form", ["grey and alpha", "planar", "float64 RGB", "no-data rim"])
+def test_tiffs_of_a_scene_give_its_targets(detect, tmp_path, form):
+    deep = narrow_band()
+    stored, options = {
+        "grey and alpha": (np.dstack([deep, deep * 0 + 65535]), {"extrasamples": [2]}),
+        "planar": (np.stack([deep] * 3), {"photometric": "rgb", "planarconfig": "separate"}),
+        "float64 RGB": (np.dstack([IMAGE / 7] * 3), {"photometric": "rgb"}),
+        "no-data rim": (
+            np.pad(deep, (0, 9), constant_values=7),
+            {"extratags": [(42113, "s", 0, "7")]},
+        ),
+    }[form]
+    tifffile.imwrite(tmp_path / "a.tif", stored, **{"photometric": "minisblack"} | options)
+    assert_same_places(detect(tmp_path / "a.tif"), CENTERS)
 
 
 def test_black_hot(detect):

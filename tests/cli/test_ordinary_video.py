@@ -50,7 +50,15 @@ def kelvin():
     return frames
 
 
-@pytest.mark.parametrize("make", [deep, with_gain_change, kelvin, lambda: 255 - FRAMES])
+def with_fill_values():
+    frames = kelvin()
+    frames[:, 40:44] = np.nan
+    return np.nan_to_num(frames, nan=-9999)
+
+
+@pytest.mark.parametrize(
+    "make", [deep, with_gain_change, kelvin, with_fill_values, lambda: 255 - FRAMES]
+)
 def test_the_target_is_followed_in_any_units(track, make):
     boxes, lost = track(make())
     assert iou(boxes, TRUTH).min() > 0.6

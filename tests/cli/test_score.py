@@ -16,14 +16,10 @@ from jaxir.io.masks import read_mask
 from jaxir.io.results import read_toolkit_curves
 from jaxir.metrics.ratios import scores
 from jaxir.metrics.tracking import tracking_ratios
-from tests.helpers import write_pairs
+from tests.helpers import metrics, write_file, write_pairs
 
 TRUTH = np.tile([10.0, 10, 20, 20], (6, 1))
 NAMES = ("car", "car_2")
-
-
-def metrics(folder):
-    return json.loads((folder / "metrics.json").read_text())
 
 
 @pytest.fixture
@@ -112,6 +108,13 @@ def test_toolkit_files_round_trip(boxes, tmp_path, jaxir):
     )
     jaxir("score", "boxes", tmp_path / "out/matlab", *boxes)
     assert metrics(tmp_path / "out")["methods"] == before
+
+
+def test_corner_columns_score_as_the_same_boxes(tmp_path, jaxir):
+    write_file(tmp_path / "truth/a.txt", "x_min,y_min,x_max,y_max\n101,51,111,59\n103,51,113,59\n")
+    write_file(tmp_path / "mine/a.txt", "101,51,10,8\n103,51,10,8\n")
+    jaxir("score", "boxes", tmp_path / "mine", "--truth", tmp_path / "truth", "--out", tmp_path)
+    assert metrics(tmp_path)["success"] == pytest.approx(20 / 21)
 
 
 def test_incomplete_box_results_are_named(boxes, tmp_path, refused):

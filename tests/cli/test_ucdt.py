@@ -81,6 +81,7 @@ def test_track_refuses_before_writing(videos, tmp_path, refused):
     source, out = videos / "a.mkv", ["--out", tmp_path / "out"]
     assert "wholly outside" in refused("track", source, "--box", "-50,0,9,9", *out)
     assert "no area" in refused("track", source, "--box", "5,5,0,9", *out)
+    assert "fractions of the frame" in refused("track", source, "--box", "0.4,0.5,0.1,0.1", *out)
     assert "has 12 frames" in refused("track", source, "--box", "5,5,9,9", "--start", 12, *out)
     assert "a.txt was not written" in refused("track", source, "--box", "5,5,9,9", "--out", videos)
     assert not (tmp_path / "out").exists()

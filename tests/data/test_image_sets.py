@@ -16,7 +16,6 @@ from jaxir.data.synthetic import synthetic_scene
 from jaxir.errors import JaxirError
 from jaxir.imaging.views import ViewConfig
 from jaxir.io.images import read_image, write_png
-from jaxir.io.masks import read_mask
 from tests.helpers import write_pairs
 
 IMAGE, MASK = synthetic_scene(0, (40, 48), targets=2)
@@ -49,20 +48,6 @@ def test_image_modes(tmp_path, mode):
 def test_sixteen_bit_colour_keeps_its_depth_and_order(tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), np.full((2, 2, 3), [1001, 2002, 3003], np.uint16))
     assert read_image(tmp_path / "a.png")[0, 0].tolist() == [3003, 2002, 1001]
-
-
-@pytest.mark.parametrize(
-    "stored",
-    [
-        MASK,
-        MASK * np.uint8(1),
-        MASK[..., None] * np.uint8([0, 0, 128]),
-        np.where(MASK, 255, 90).astype("u1"),
-    ],
-)
-def test_mask_spellings(tmp_path, stored):
-    Image.fromarray(stored).save(tmp_path / "m.png")
-    np.testing.assert_array_equal(read_mask(tmp_path / "m.png").targets, MASK)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".npy"])

@@ -1,3 +1,4 @@
+import json
 import tracemalloc
 from fractions import Fraction
 
@@ -13,7 +14,7 @@ from jaxir.io.box_files import write_boxes
 from jaxir.io.frames import indexed, open_recording
 from jaxir.io.images import write_png
 from jaxir.io.video import video_writer
-from tests.helpers import frames_of, write_lossless_video
+from tests.helpers import frames_of, write_file, write_lossless_video
 
 DEEP = [np.full((16, 20), 7000 + number, np.uint16) for number in range(20)]
 BOXES = np.tile([2.0, 3, 4, 5], (3, 1))
@@ -84,6 +85,51 @@ def test_sequence_layouts(tmp_path, truth, frames):
     assert sequence.name == "walk"
     np.testing.assert_array_equal(sequence.truth, BOXES)
     np.testing.assert_array_equal(frames_of(sequence.recording()), DEEP[:3])
+
+
+@pytest.mark.parametrize(
+    ("labels", "frames"),
+    [("IR_label.json", "."), ("IR_label.json", "IR.mkv"), ("infrared.json", "infrared.mkv")],
+)
+def test_anti_uav(tmp_path, labels, frames):
+    saved = {"exist": [1, 0, 1], "gt_rect": [[3, 4, 4, 5], [], [3, 4, 4, 5]]}
+    write_file(tmp_path / "walk" / labels, json.dumps(saved))
+    if frames == ".":
+        write_frames(tmp_path / "walk")
+    else:
+        write_lossless_video(tmp_path / "walk" / frames, DEEP[:3])
+        write_lossless_video(tmp_path / "walk/visible.mkv", DEEP[3:6])
+    (sequence,) = open_sequences(tmp_path)
+    np.testing.assert_array_equal(sequence.truth, [BOXES[0], [np.nan] * 4, BOXES[0]])
+    np.testing.assert_array_equal(frames_of(sequence.recording()), DEEP[:3])
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [("absence.label", "0\n1\n0\n"), ("cover.label", "8\n0\n3\n"), ("out_of_view.txt", "0,1,0")],
+)
+def test_flags_mark_a_target_absent(tmp_path, name, flags):
+    write_boxes(tmp_path / "a/groundtruth.txt", BOXES)
+    write_file(tmp_path / "list.txt", "a\n")
+    write_file(tmp_path / "a" / name, flags)
+    assert np.isnan(open_sequences(tmp_path)[0].truth[:, 0]).tolist() == [False, True, False]
+    write_file(tmp_path / "a" / name, flags[:-2])
+    with pytest.raises(JaxirError, match=f"{name} must hold a number for each of the 3"):
+        open_sequences(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "first", "last"),
+    [
+        ("David", 770, 300, 770), ("Diving", 231, 1, 215), ("Football1", 81, 1, 74),
+        ("Freeman3", 474, 1, 460), ("Freeman4", 297, 1, 283),
+    ],
+)  # fmt: skip
+def test_otb_sequences_that_label_a_range(tmp_path, name, frames, first, last):
+    write_frames(tmp_path / name / "img", [np.uint16([[n]]) for n in range(1, frames + 1)])
+    write_boxes(tmp_path / name / "groundtruth_rect.txt", np.resize(BOXES, (last - first + 1, 4)))
+    numbers = np.ravel(frames_of(open_sequences(tmp_path)[0].recording()))
+    assert numbers.tolist() == list(range(first, last + 1))
 
 
 def test_a_differing_row_count_gives_both_numbers(tmp_path):

@@ -17,13 +17,14 @@ from jaxir.data.synthetic import SYNTHETIC
 from jaxir.errors import JaxirError, listing
 from jaxir.io.box_labels import LABEL_SUFFIXES, holds_labels
 from jaxir.io.coco import is_coco
-from jaxir.io.files import by_name, list_files, subfolders
+from jaxir.io.files import by_name, list_files, read_text, subfolders
 from jaxir.io.images import IMAGE_SUFFIXES
 
 _SYNTHETIC_SIZES = {"train": 400, "val": 40, "test": 100}
 _IMAGE_FOLDERS = ("images", "jpegimages", ".*_img")
 _LABEL_FOLDERS = ("masks", "labels", "annotations", "segmentationclass", ".*_label")
 _VIDEO_LABELS = ("*.txt", "*/*.txt", "*/*.csv", "*/gt/gt.txt", "*.json", "*/*.json")
+_log = logging.getLogger(__name__)
 
 
 def open_splits(root: str, lists: str | None = None, skip_bad: bool = False) -> Splits:
@@ -62,7 +63,7 @@ def has_label_files(folder: Path) -> bool:
     """Whether the pictures in a folder are images with their labels beside them."""
     stems = {path.stem.casefold() for path in list_files(folder, IMAGE_SUFFIXES)}
     named = [p for p in list_files(folder, LABEL_SUFFIXES) if mask_name(p).casefold() in stems]
-    return any(not path.stat().st_size or holds_labels(path) for path in named)
+    return any(not read_text(path).strip() or holds_labels(path) for path in named)
 
 
 def _find_pairs(root: Path, skip_bad: bool) -> Splits:
@@ -84,11 +85,7 @@ def _find_pairs(root: Path, skip_bad: bool) -> Splits:
     if (outer := split_folders(root)) and not has_label_files(root):
         return _in_split_folders(root, outer, skip_bad)
     if labelled := list(_labelled_folders(root, depth=3)):
-        images_, labels_ = (
-            [path for folder in labelled for path in list_files(folder, suffixes)]
-            for suffixes in (IMAGE_SUFFIXES, LABEL_SUFFIXES)
-        )
-        return _grouped(images_, root, match_labels(images_, root, labels_, root, skip_bad), False)
+        return _side_by_side(root, labelled, skip_bad)
     if not any(any(root.glob(pattern)) for pattern in _VIDEO_LABELS):
         raise JaxirError(
             f"{root} holds neither images/ and masks/, nor box labels, nor MFIRST's training/; "
@@ -110,6 +107,16 @@ def _in_two_folders(images: Path, labels: Path, skip_bad: bool) -> Splits:
     return _grouped(
         pictures, images, match_labels(pictures, images, files, labels, skip_bad), are_masks
     )
+
+
+def _side_by_side(root: Path, folders: list[Path], skip_bad: bool) -> Splits:
+    """A folder with no label file at all may hold anything, such as drawn results."""
+    pictures = list_files(root, IMAGE_SUFFIXES, recursive=True)
+    if others := {path.parent for path in pictures} - set(folders):
+        _log.warning("left out, since they hold no label file: %s", listing(sorted(others)))
+    images = [path for path in pictures if path.parent not in others]
+    labels = [path for folder in folders for path in list_files(folder, LABEL_SUFFIXES)]
+    return _grouped(images, root, match_labels(images, root, labels, root, skip_bad), False)
 
 
 def _grouped(images: list[Path], root: Path, labels: dict[Path, Path], are_masks: bool) -> Splits:
@@ -166,9 +173,7 @@ def _coco(root: Path, files: list[Path], skip_bad: bool) -> Splits:
                 raise JaxirError(f"{first} and {path} both label {pair.image}; keep one")
     beside = {image.parent for image in seen}
     if unlisted := [image for image in images if image.parent in beside and image not in seen]:
-        logging.getLogger(__name__).warning(
-            "left out, since no COCO file lists them: %s", listing(unlisted)
-        )
+        _log.warning("left out, since no COCO file lists them: %s", listing(unlisted))
     return dict(splits)
 
 
