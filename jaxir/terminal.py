@@ -43,7 +43,7 @@ def progress_bar() -> Progress:
         MofNCompleteColumn(),
         TimeRemainingColumn(),
         TextColumn("left"),
-        console=notes,
+        console=notes if notes.is_terminal else Console(quiet=True),  # or it leaves a blank line
         transient=True,
         refresh_per_second=2,
         speed_estimate_period=300,

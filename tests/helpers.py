@@ -4,6 +4,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import cv2
 import jax
 import numpy as np
 
@@ -35,6 +36,8 @@ TINY_PURSUIT = [
     "model.window.size=16", "model.features={hidden: 2, channels: 2}", "train.steps=6",
     "train.batch_size=4", "train.log_every=1",
 ]  # fmt: skip
+# Between windows cut by OpenCV and by JAX. OpenCV 4 rounds its sampling places to 1/32 px.
+BOX_TOLERANCE = 0.2 if cv2.__version__.startswith("4.") else 0.1
 
 
 def experiment(words, *changes):

@@ -14,9 +14,10 @@ from jaxir import api, blocks
 from jaxir.cli import main
 from jaxir.data.moving_scenes import moving_scene
 from jaxir.data.synthetic import synthetic_scene
-from jaxir.evaluation.sweep_report import Trained, write_sweep
+from jaxir.evaluation.sweep_report import SWEEP_FILES, Trained, write_sweep
 from jaxir.experiments.config_files import by_key
 from jaxir.io.images import write_png
+from jaxir.io.outputs import Outputs
 from jaxir.storage.weights import load_weights, save_weights
 from jaxir.training.log import read_log
 from tests.helpers import TINY_COURT, TINY_UCDT, frames_of, losses, read_csv, stop_at
@@ -165,10 +166,11 @@ def test_the_sweep_command_crosses_variants_and_skips_what_is_done(tmp_path):
 def test_tables_give_mean_and_spread_and_keep_names_as_text(tmp_path):
     log = [{"step": 1, "loss": 2.0}]
     runs = [
-        Trained(n, {"f1": f1}, {"parameters": 1234}, log) for n, f1 in enumerate((0.5, 0.6, 0.7))
+        Trained(n, {"f1": f1}, {"parameters": 1234}, log, [])
+        for n, f1 in enumerate((0.5, 0.6, 0.7))
     ]
-    assert r"| a\|b_1 & 5% | 0.600 ± 0.100 | 1,234 |".replace("&", r"\&") in write_sweep(
-        {"a|b_1 & 5%": runs}, tmp_path, "val"
-    )
+    with Outputs(tmp_path, "sweep", SWEEP_FILES) as out:
+        markdown = write_sweep({"a|b_1 & 5%": runs}, out, "val")
+    assert r"| a\|b_1 \& 5% | 0.600 ± 0.100 | 1,234 |" in markdown
     latex = (tmp_path / "table.tex").read_text(encoding="utf-8")
     assert r"a\textbar{}b\_1 \& 5\% & 0.600 $\pm$ 0.100 & 1,234 \\" in latex

@@ -147,6 +147,9 @@ class CourtNetExperiment(Experiment):
 
         more = {name: scenes.open(name) for name, scenes in data.more.items() if scenes}
         others = [item for _, digests in more.values() for item in digests]
+        learned = {*(good[pair].digest for pair in pairs), *others}
+        if copies := [pair.name for pair in held_out if good[pair].digest in learned]:
+            _log.warning("val images that are copies of training images: %s", listing(copies))
         paths = [path for pair in pairs + held_out for path in pair.files]
         precision = resolve_precision(self.train.precision)
         objective: Objective
@@ -164,7 +167,7 @@ class CourtNetExperiment(Experiment):
             if data.provider
             else fingerprint(paths),
             contents=digest(content_digest(pairs + held_out), others),
-            trained_on=[good[pair].digest for pair in pairs] + others,
+            trained_on=learned,
             initialize=partial(initialize, self.model),
             warm_start=self._warm_start,
             objective=objective,

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxir.data.datasets.footage import open_footage
+from jaxir.data.datasets.image_sets import open_footage_split
 from jaxir.data.datasets.inspection import content_digest, usable
 from jaxir.data.datasets.predictions import truth_of
-from jaxir.data.datasets.split_lists import split_folders
 from jaxir.data.datasets.splits import pick_split
 from jaxir.errors import JaxirError
 from jaxir.evaluation.boxes import score_boxes
@@ -117,11 +116,7 @@ class Evaluation:
         if self.benchmark or self.paper_scoring:
             raise JaxirError("--benchmark and --paper-scoring are not for many targets")
         root = Path(data_path("data.root", experiment.data.root))
-        if splits := split_folders(root):
-            root = pick_split(splits, self.split or ("test" if "test" in splits else "val"), root)
-        elif self.split:
-            raise JaxirError(f"{root} has no train, val or test folder; leave out --split")
-        footage = open_footage(root)
+        data, footage = open_footage_split(root, self.split)
         recordings = {f"results/{item.name}.txt": item.recording() for item in footage}
         with Outputs(folder, "results", recordings) as out:
             settings, black_hot = experiment.model.model_dump(), experiment.data.black_hot
@@ -132,7 +127,7 @@ class Evaluation:
                     name, "".join(format_tracks(n, t.ids, t.boxes, t.scores) for n, t in tracks)
                 )
         results = [read_tracks(folder / name) for name in recordings]
-        report = score_tracks({_label(weights): results}, footage, str(root), experiment.iou)
+        report = score_tracks({_label(weights): results}, footage, data, experiment.iou)
         for model in (weights, experiment.tracker or DEFAULT_TRACKER):
             _warn_if_trained_on(report, model, [r.digest for r in recordings.values()], "sequences")
         return report

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from jaxir.imaging.blobs import find_blobs
 from jaxir.imaging.pixels import as_image
+from jaxir.io.frame_order import check_frames_first
 from jaxir.io.frames import open_recording
 from jaxir.io.images import read_image
 from jaxir.metrics.detection import THRESHOLD
@@ -28,6 +29,8 @@ def to_image(source: ImageLike) -> np.ndarray:
 def images_of(source: Source, start: int = 0, end: int | None = None) -> Iterator[np.ndarray]:
     if isinstance(source, str | PathLike):
         return (image for _, image in open_recording(Path(source)).decoded(start, end))
+    if isinstance(source, np.ndarray):
+        check_frames_first(source, "the array")
     return map(to_image, islice(source, start, end))
 
 

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from jaxir.errors import JaxirError
+from jaxir.imaging.pixels import to_float
 from jaxir.io.files import natural_key
 
 _DECIMAL = re.compile(r"(.*?)([0-9]+)(?:\.([0-9]+))?([^0-9]*)", re.DOTALL)
+_SENSOR_ASPECTS = (1, 5 / 4, 4 / 3, 3 / 2, 16 / 9)
 
 
 def in_time_order(files: list[Path]) -> list[Path]:
@@ -57,24 +59,37 @@ def _check_one_series(files: list[Path]) -> None:
             )
 
 
-def check_frames_first(stack: np.ndarray, path: Path) -> None:
+def check_frames_first(stack: np.ndarray, source: object) -> None:
     """MATLAB and many camera programs put time last, which would be read as sideways slices."""
     if stack.ndim != 3 or stack.dtype.kind not in "uif" or not stack.size:
         return
+    if stack.shape[2] <= 4:
+        raise JaxirError(f"{source} is shaped {stack.shape}, which is one image; give its frames")
+    if _may_have_time_last(stack):
+        raise JaxirError(
+            f"{source} is shaped {stack.shape}, whose axes may be (height, width, frames). Give it "
+            "as (frames, height, width, 1): add `[..., None]`, after `np.moveaxis(stack, 2, 0)` "
+            "if time is last"
+        )
+
+
+def _may_have_time_last(stack: np.ndarray) -> bool:
     first, middle, last = stack.shape
-    if not 0.5 <= middle / first <= 2:
-        return
-    some = np.nan_to_num(stack[tuple(slice(None, None, n // 24 + 1) for n in stack.shape)] * 1.0)
+    usual_as_saved, usual_otherwise = (
+        np.isclose(aspect, _SENSOR_ASPECTS, 0.005).any()
+        for aspect in (last / middle, middle / first)
+    )
+    if not 0.5 <= middle / first <= 2 or (usual_as_saved and not usual_otherwise):
+        return False
+    if not 0.5 <= last / middle <= 4:
+        return True
+    some = np.nan_to_num(
+        to_float(stack[tuple(slice(None, None, n // 24 + 1) for n in stack.shape)])
+    )
     # A scene changes less from frame to frame than from place to place.
     along_first, along_middle, along_last = (
         np.median(abs(some - np.median(some, axis, keepdims=True)).mean(axis)) for axis in range(3)
     )
-    odd_frames = not 0.5 <= last / middle <= 4 or first <= middle > last
-    if 2 * along_last < min(along_first, along_middle) or (
-        odd_frames and along_last <= 2 * along_first
-    ):
-        raise JaxirError(
-            f"{path} is shaped {stack.shape}, whose axes may be (height, width, frames). Save it "
-            "as (frames, height, width, 1): add `[..., None]`, after `np.moveaxis(stack, 2, 0)` "
-            "if time is last"
-        )
+    if first <= middle > last:  # upright frames, where the other reading gives wide ones
+        return bool(along_last <= 2 * along_first)
+    return bool(2 * along_last < min(along_first, along_middle))

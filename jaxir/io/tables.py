@@ -40,21 +40,21 @@ class Table:
         separator = _separator(next(iter(self.lines.values()), ""))
         rows = {number: _cells(line, separator) for number, line in self.lines.items()}
         width = len(self.header)
-        # R leaves its column of row numbers unnamed.
-        unnamed = all(len(row) == width + 1 and row[0].isdigit() for row in rows.values())
-        unnamed &= len({row[0] for row in rows.values()}) == len(rows) and self.header[0] != ""
         for number, row in rows.items():
-            if len(row) > width + unnamed or self.lines[number].count(separator) < width - 1:
+            if len(row) > width or self.lines[number].count(separator) < width - 1:
                 raise self._fault(number, f"{len(row)} values, where the header has {width}")
-            row += [""] * (width + unnamed - len(row))
-        columns = [self.header.index(name) + unnamed for name in names]
+            row += [""] * (width - len(row))
+        columns = list(map(self.header.index, names))
         cells = [[row[column] for column in columns] for row in rows.values()]
         return np.array(cells, str).reshape(len(rows), len(names))
 
     def columns(self, names: Sequence[str]) -> np.ndarray:
-        """(rows, names) numbers. An empty cell is NaN."""
-        rows = zip(self.lines, self.texts(names).tolist(), strict=True)
-        values = [self._parse(n, [_WORDS.get(c.lower(), c) for c in cells]) for n, cells in rows]
+        """(rows, names) numbers. Cells that are all empty are NaNs, as pandas writes them."""
+        values = []
+        for number, cells in zip(self.lines, self.texts(names).tolist(), strict=True):
+            if "" in cells and any(cells):
+                raise self._fault(number, f"{names[cells.index('')]} is empty")
+            values.append(self._parse(number, [_WORDS.get(cell.lower(), cell) for cell in cells]))
         return np.array(values, float).reshape(len(self.lines), len(names))
 
     def rows(self) -> list[list[float]]:

@@ -112,7 +112,7 @@ def _stamped_frames(stream: Any, path: Path) -> Iterator[tuple[float | None, av.
             logging.getLogger(__name__).warning("%s has damaged or missing frames", path)
         if is_avi and packet.size and packet.dts is not None:
             places.append(packet.dts)
-            if len(places) > stream.codec_context.reorder_depth + 1:
+            if len(places) > _most_reordered(stream.codec_context) + 1:  # some gave no frame
                 places.popleft()
         try:
             frames = packet.decode()
@@ -123,6 +123,10 @@ def _stamped_frames(stream: Any, path: Path) -> Iterator[tuple[float | None, av.
         for frame in frames:
             began, tick = True, (places.popleft() if places else None) if is_avi else frame.pts
             yield None if tick is None else float(tick * stream.time_base), frame
+
+
+def _most_reordered(codec: Any) -> int:
+    return codec.has_b_frames * (16 if codec.name in ("h264", "hevc") else 1)
 
 
 def _promised(stream: Any) -> float:

@@ -152,6 +152,19 @@ def test_faint_probabilities_are_not_taken_for_masks(tmp_path, jaxir, refused):
     assert "lacks results for 1 of 3: 001" in refused(*words)
 
 
+@pytest.mark.parametrize("beside", ["images", "masks"])
+def test_box_labels_are_the_truth_beside_images_and_not_beside_masks(tmp_path, jaxir, beside):
+    write_pairs(tmp_path / "set", 2)
+    truth = (tmp_path / "set" / beside).rename(tmp_path / "truth")
+    for name in ("000", "001"):
+        write_file(truth / f"{name}.txt", "0 0.5 0.5 1 0.5\n")
+        write_png(
+            tmp_path / f"mine/{name}.png", np.pad(np.ones((20, 48), bool), [(10, 10), (0, 0)])
+        )
+    jaxir("score", "masks", tmp_path / "mine", "--truth", truth, "--out", tmp_path / "out")
+    assert (metrics(tmp_path / "out")["iou"] == 1) == (beside == "images")
+
+
 def test_a_missing_result_is_not_mistaken_for_a_split(tmp_path, refused):
     write_pairs(tmp_path, 3)
     for pair in open_split(str(tmp_path), "train"):

@@ -87,7 +87,7 @@ def float64():
 
 
 def test_each_network_gets_the_gradient_of_its_own_loss_alone(float64):
-    params = jax.tree.map(np.float64, VARIABLES["params"])
+    params = jax.tree.map(lambda leaf: np.asarray(leaf, np.float64), VARIABLES["params"])
     gradients, outcome = differentiate(CourtLossConfig())(params, TRUTH)
     values, jacobian = jax.jit(lambda p: (separate_losses(p), jax.jacrev(separate_losses)(p)))(
         params

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxir.data.datasets.image_sets import open_split, open_splits
+from jaxir.data.datasets.image_sets import open_footage_split, open_split, open_splits
 from jaxir.errors import JaxirError
 from jaxir.imaging.blobs import find_blobs
 from jaxir.io.images import write_png
@@ -185,6 +185,15 @@ def test_no_video_has_frames_in_both_train_and_val(tmp_path):
         {"a", "c"},
         {"b"},
     ]
+
+
+def test_lists_pick_the_videos_to_score_and_a_clip_may_be_called_test(tmp_path):
+    for name in ("a", "test"):
+        write_lossless_video(tmp_path / f"{name}.mkv", [IMAGE] * 3)
+        write(tmp_path / f"{name}.txt", "21,11,8,4\n" * 3)
+    assert [item.name for item in open_footage_split(tmp_path, None)[1]] == ["a", "test"]
+    write(tmp_path / "val.txt", "a\n")
+    assert [item.name for item in open_footage_split(tmp_path, None)[1]] == ["a"]
 
 
 @given(

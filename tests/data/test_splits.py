@@ -28,7 +28,10 @@ def names(tmp_path):
         "lists/v2/TestList.txt", "test_NUDT-SIRST.txt", "ImageSets/Main/test.txt", "test.csv",
     ],
 )  # fmt: skip
-@pytest.mark.parametrize("text", ["003 004 005", "filename ./images/003.png 004.PNG 5"])
+@pytest.mark.parametrize(
+    "text",
+    ["003 004 005", "filename ./images/003.png 004.PNG 5", "Title ,image_name 0,003 1,004 2,005"],
+)
 def test_a_test_list_is_used_wherever_it_lies(names, name, text):
     splits = names({name: text})
     assert (splits["trainval"], splits["test"]) == ("0 1 2", "3 4 5")

@@ -14,6 +14,7 @@ from jaxir.inference.export.programs import export_detector, export_tracker
 from jaxir.training.optimizer import make_optimizer
 from jaxir.training.step import initial_state, make_step
 from tests.helpers import (
+    BOX_TOLERANCE,
     TINY_COURT,
     TINY_PURSUIT,
     TINY_TRIAL,
@@ -67,7 +68,7 @@ def test_a_process_without_jaxir_gets_the_same_results(tmp_path, jaxir):
         np.testing.assert_allclose(found[name][: len(expected)], getattr(expected, name), atol=1e-3)
     followed = [[*r.box, r.lost] for r in Tracker.load().track(frames, SCENE.boxes[0])][1:]
     assert sum(row[4] for row in followed) == 2
-    np.testing.assert_allclose(found["followed"], followed, atol=0.1)
+    np.testing.assert_allclose(found["followed"], followed, atol=BOX_TOLERANCE)
     for path in tmp_path.glob("*.jaxexport"):
         assert_fit_for_accelerators(jax.export.deserialize(bytearray(path.read_bytes())))
 

@@ -14,7 +14,7 @@ from jaxir.experiments.converting import convert
 from jaxir.metrics.tracking import curves, frame_errors, iou
 from jaxir.storage.weights import save_weights
 from jaxir.ucdt import tracking
-from tests.helpers import frames_of
+from tests.helpers import BOX_TOLERANCE, frames_of
 
 SCENE = moving_scene(3, 25)
 FRAMES, BOX = frames_of(SCENE.recording), SCENE.boxes[0]
@@ -48,7 +48,7 @@ def test_pure_functions_under_scan_and_vmap_agree_with_the_tracker(tracker):
 
     together = jax.jit(jax.vmap(follow, (None, 0)))(np.stack(FRAMES[:8]), starts)
     for start, found in zip(starts, together, strict=True):
-        np.testing.assert_allclose(found, boxes(tracker, FRAMES[:8], start)[1:], atol=0.1)
+        np.testing.assert_allclose(found, boxes(tracker, FRAMES[:8], start)[1:], atol=BOX_TOLERANCE)
 
 
 def test_several_boxes_are_followed_as_each_would_be_alone(tracker):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from jaxir import Tracker
 from jaxir.data.synthetic import synthetic_scene
 from jaxir.errors import JaxirError
 from jaxir.io.frames import open_recording
@@ -87,3 +88,9 @@ def test_an_array_with_time_last_is_refused_with_the_fix(tmp_path, make, shape):
     for saved in (stack, stack[..., None]):
         np.save(tmp_path / "a.npy", saved)
         np.testing.assert_array_equal(frames_of(open_recording(tmp_path / "a.npy")), stack)
+
+
+@pytest.mark.parametrize(("shape", "message"), [((48, 64, 20), "axes"), ((48, 64, 3), "one image")])
+def test_so_is_one_in_memory(shape, message):
+    with pytest.raises(JaxirError, match=message):
+        next(Tracker.load().track(normal(*shape), (1, 1, 2, 2)))

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from jaxir.data.datasets.footage import open_footage
+from jaxir.data.datasets.footage import Footage, open_footage
 from jaxir.data.datasets.pairing import coco_pairs, mask_name, match_labels, unique_names
-from jaxir.data.datasets.pairs import FilePair, Pair, SyntheticPair, frame_pairs
+from jaxir.data.datasets.pairs import FilePair, Pair, SyntheticPair, frame_pairs, scene_name
 from jaxir.data.datasets.provided import ProvidedPair, Provider, provide
 from jaxir.data.datasets.split_lists import find_lists, split_folders, split_named
 from jaxir.data.datasets.splits import Splits, complete, divide, pick_split
@@ -41,13 +41,30 @@ def open_splits(root: str, lists: str | None = None, skip_bad: bool = False) -> 
     if "train" in folders and not found and (strays := folders.get("")):
         raise JaxirError(
             f"{root} has a train folder, and images in none of train, val and test: "
-            f"{listing(pair.files[0] for pair in strays)}; move them into one"
+            f"{listing(dict.fromkeys(map(scene_name, strays)))}; move them into one"
         )
     return divide(folders, found, root)
 
 
 def open_split(root: str, split: str, lists: str | None = None) -> list[Pair]:
     return pick_split(open_splits(root, lists), split, root)
+
+
+def open_footage_split(root: Path, split: str | None) -> tuple[str, list[Footage]]:
+    """A name for messages, and the videos of `split`: by default test, or else val, or else all."""
+    if folders := split_folders(root):
+        root = pick_split(folders, split or ("test" if "test" in folders else "val"), root)
+        return str(root), open_footage(root)
+    footage = open_footage(root)
+    pairs = {"": frame_pairs(footage)}
+    if not (lists := find_lists(root, pairs, None) if root.is_dir() else []):
+        if split:
+            raise JaxirError(f"{root} has no train, val or test folder or list; leave out --split")
+        return str(root), footage
+    splits = divide(pairs, lists, root)
+    split = split or ("test" if "test" in splits else "val")
+    names = set(map(scene_name, pick_split(splits, split, root)))
+    return f"{root} ({split})", [item for item in footage if item.name in names]
 
 
 def provided_splits(provider: Provider) -> Splits:

@@ -41,8 +41,10 @@ def open_truth(
     predicted: Collection[str],
 ) -> list[Truth]:  # fmt: skip
     """From a data set or a bare folder of masks. The split may be told from the predicted names."""
-    are_images = has_label_files(root) or any(map(is_coco, list_files(root, {".json"})))
-    masks = {} if are_images and root.name != "masks" else _list_masks(root)
+    masks = _list_masks(root)
+    has_labels = has_label_files(root) or any(map(is_coco, list_files(root, {".json"})))
+    if has_labels and not all(map(_is_mask, list(masks.values())[:3])):
+        masks = {}
     part_of_set = root.name == "masks" and images is None and (root.parent / "images").is_dir()
     if masks and not part_of_set:
         if split or lists:
@@ -80,6 +82,15 @@ def _split_predicted(splits: Splits, predicted: set[str]) -> str:
     if best != "all":
         logging.getLogger(__name__).info("scoring the %s split; --split picks another", best)
     return best
+
+
+def _is_mask(path: Path) -> bool:
+    """Label files lie beside images, but also beside masks."""
+    try:
+        read_mask(path)
+    except JaxirError:
+        return False
+    return True
 
 
 def _mask_alone(path: Path) -> tuple[None, Mask]:

@@ -13,6 +13,7 @@ from jaxir.data.datasets.sequences import Sequence
 from jaxir.data.labelled import LabelledImage
 from jaxir.errors import JaxirError, listing
 from jaxir.imaging.pixels import as_image, sample
+from jaxir.io.frame_order import check_frames_first
 from jaxir.io.frames import Recording, indexed
 from jaxir.io.masks import to_mask
 
@@ -47,6 +48,8 @@ class ProvidedPair:
 
 
 def provided_recording(name: str, frames: Items[Any]) -> Recording:
+    if isinstance(frames, np.ndarray):
+        check_frames_first(frames, f"data.provider's {name}")
     return indexed(name, [], len(frames), lambda number: as_image(frames[number]))
 
 

@@ -31,7 +31,9 @@ _TOOLKIT_FOLDERS = {"tiranno": "tirsequences", "anno": "sequences"}
 _TRUTH_NAME = re.compile(
     r"(?:groundtruth(?:_rect)?(?:\.(\d+))?|infrared)\.txt|(?:ir_label|infrared)\.json", re.I
 )
-_NOT_BOXES = re.compile(r"list|readme|license|sequences|(train|val|test)(val|id|ing)?(_set)?", re.I)
+_NOT_BOXES = {"list", "readme", "license", "sequences"}
+_SPLIT_LIST = re.compile(r"(train|val|test)(val|id|ing)?(_set)?", re.I)
+_A_BOX = re.compile(r"(\d[,;\t ]+-?[\d.]*){3}\d")
 _ABSENCE_FILES = {
     "absence.label": 1, "cover.label": 0, "out_of_view.txt": 1, "full_occlusion.txt": 1,
 }  # fmt: skip
@@ -135,7 +137,8 @@ def _find(root: Path) -> Iterator[tuple[str, Path, Path]]:
     videos = {path.stem: path for path in list_files(root, MEDIA_SUFFIXES)}
     frames = root.resolve().parent / _TOOLKIT_FOLDERS.get(root.resolve().name, root.resolve().name)
     for truth in list_files(root, {".txt"}):
-        if truth.stem in videos or not _NOT_BOXES.fullmatch(truth.stem):
+        is_list = _SPLIT_LIST.fullmatch(truth.stem) and not _A_BOX.search(read_text(truth))
+        if not is_list and truth.stem.lower() not in _NOT_BOXES:
             yield truth.stem, truth, videos.get(truth.stem, frames / truth.stem)
     for sub in subfolders(root):
         if (truth := sub / f"{sub.name}.txt").is_file():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import yaml
 
 from jaxir.data.datasets.pairing import NameIndex, parts_of, written_parts
-from jaxir.data.datasets.pairs import FilePair, Pair, scene_name
+from jaxir.data.datasets.pairs import FilePair, FramePair, Pair, scene_name
 from jaxir.errors import JaxirError, listing
 from jaxir.io.files import by_name, list_files, read_text, subfolders
 
@@ -17,8 +17,10 @@ _WORDS = {"train": "train(?:ing)?", "val": "val(?:id(?:ation)?)?", "test": "test
 _ANY_WORD = "|".join(_WORDS.values())
 _RUN_OF_WORDS = re.compile(rf"(?<![a-z])(?:{_ANY_WORD})+(?=(?:set|list|data)?(?![a-z]))")
 _SPLIT_FOLDER = re.compile(rf"(.*[_-])?({_ANY_WORD})([_-]?(data|set|\d{{4}}))?", re.IGNORECASE)
-_HEADER = re.compile(r"(image|img|file)?[ _]?(s|name|id|path|filename)?", re.IGNORECASE)
-_LIST_SUFFIXES, _DEEPEST = {".txt", ".csv", ".tsv", ".lst"}, 3
+_NAME_COLUMN = re.compile(
+    r"(image|img|file)[ _]?(s|name|id|path|filename)?|name|path", re.IGNORECASE
+)
+_LIST_SUFFIXES, _DEEPEST, _MOST_TITLES = {".txt", ".csv", ".tsv", ".lst"}, 3, 5
 
 
 class SplitList(NamedTuple):
@@ -45,8 +47,14 @@ def split_folders(root: Path) -> dict[str, Path]:
 
 def read_split_list(path: Path) -> list[list[str]]:
     """The cells of each line. The first names an image, with or without folders and a suffix."""
-    lines = (re.split(r"[,;\t]", line.strip()) for line in read_text(path).splitlines())
+    lines = (re.split(r"[,;\t]", line) for line in read_text(path).splitlines())
     rows = [[cell.strip().strip('"') for cell in cells] for cells in lines]
+    for number, header in enumerate(rows[:_MOST_TITLES]):
+        if named := [place for place, cell in enumerate(header) if _NAME_COLUMN.fullmatch(cell)]:
+            # `file_name` is surer than `image_id`.
+            column = min(named, key=lambda place: header[place].lower().endswith("id"))
+            rows = [row[column:] + row[:column] for row in rows[number + 1 :]]
+            break
     return [list(filter(None, row)) for row in rows if any(row) and not row[0].startswith("#")]
 
 
@@ -67,6 +75,7 @@ class _Lists:
         self.root, self.folders = root, {split: set(pairs) for split, pairs in folders.items()}
         self.pairs = list(dict.fromkeys(pair for pairs in folders.values() for pair in pairs))
         self.labels = {pair.labels for pair in self.pairs if isinstance(pair, FilePair)}
+        self.videos = {scene_name(pair) for pair in self.pairs if isinstance(pair, FramePair)}
         self.index = NameIndex(
             (parts_of(p.image, root) if isinstance(p, FilePair) else [scene_name(p)], p)
             for p in self.pairs
@@ -74,7 +83,7 @@ class _Lists:
 
     def under(self, folder: Path, skip: Collection[Path] = ()) -> Iterator[SplitList]:
         for path in _candidates(folder, _DEEPEST):
-            if path not in self.labels and path not in skip:
+            if path not in self.labels and path.stem not in self.videos and path not in skip:
                 yield from self._read(path)
 
     def from_yolo_config(self) -> Iterator[SplitList]:
@@ -111,8 +120,6 @@ class _Lists:
 
     def _read(self, path: Path) -> Iterator[SplitList]:
         split, rows = split_named(path.stem), read_split_list(path)
-        if rows and _HEADER.fullmatch(rows[0][0]) and not self._find(rows[0][0]):
-            rows = rows[1:]
         if not split:
             self._check_is_no_list(path, rows)
         if split in ("", "all"):
