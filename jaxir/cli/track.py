@@ -14,6 +14,7 @@ from jaxir.evaluation.track_writer import Marks, track_files, track_writer
 from jaxir.inference.following import check_boxes
 from jaxir.io.frames import Frame, Recording, open_recording
 from jaxir.io.outputs import Outputs
+from jaxir.io.video import VIDEO_SUFFIXES, count_frames
 from jaxir.storage.weights import DEFAULT_MULTI_DETECTOR, DEFAULT_TRACKER
 from jaxir.terminal import notes, with_progress
 
@@ -41,8 +42,11 @@ def run(arguments: Namespace) -> None:
 
 def _total(recording: Recording, start: int, end: int | None) -> int | None:
     """For the progress bar. A pipe has no length, and a damaged file fails in its own time."""
+    path = recording.files[0]
+    is_video = path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()
     try:
-        return len(range(recording.count())[start:end])
+        count = count_frames(path, exactly=False) if is_video else recording.count()
+        return len(range(count)[start:end])
     except JaxirError:
         return None
 

@@ -127,17 +127,20 @@ def open_recording(path: Path) -> Recording:
     return _open_tiff(path) if path.suffix.lower() in tiff.TIFF_SUFFIXES else _open_video(path)
 
 
-def find_recordings(root: Path) -> list[Recording]:
-    """Every video, stack and folder of frames under `root`. No other file is opened."""
+def find_recordings(root: Path, in_time: bool = True) -> list[Recording]:
+    """Every video, stack and folder of frames under `root`. No other file is opened.
+
+    Unless `in_time`, a folder may hold any pictures.
+    """
     if not root.is_dir():
         return [open_recording(root)]
     files = list_files(root, MEDIA_SUFFIXES)
     moving = [path for path in files if not is_still(path)]
     found = [open_recording(path) for path in moving]
     if not moving and files:
-        found.append(_open_folder(root))
+        found.append(_open_folder(root) if in_time else _of_images(root.resolve().name, files))
     for folder in subfolders(root):
-        found += find_recordings(folder)
+        found += find_recordings(folder, in_time)
     return found
 
 
@@ -156,14 +159,17 @@ def _open_folder(folder: Path) -> Recording:
                 f"{inner} holds {len(images)} images and also {others[0].name}, which is of "
                 "another length; name the video itself, or keep the frames in their own folder"
             )
-        images = in_time_order(images)
-        return indexed(name, images, len(images), lambda number: read_image(images[number]))
+        return _of_images(name, in_time_order(images))
     # One still beside a video is its thumbnail.
     whole = videos + [path for path in images if not (videos and is_still(path))]
     if len(whole) > 1:
         names = listing(path.name for path in whole)
         raise JaxirError(f"{folder} must hold frames or one video; it has {names}")
     return replace(open_recording(whole[0]), name=name)
+
+
+def _of_images(name: str, images: list[Path]) -> Recording:
+    return indexed(name, images, len(images), lambda number: read_image(images[number]))
 
 
 def _open_tiff(path: Path) -> Recording:

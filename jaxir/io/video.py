@@ -50,6 +50,8 @@ def _video_stream(path: Path) -> Iterator[Any]:
         ):
             if not container.streams.video:
                 raise JaxirError(f"{path} holds no video")
+            if container.format.name == "tiff_pipe":  # of which FFmpeg reads one page
+                raise JaxirError(f"{path} holds a TIFF; save it as a file whose name ends in .tif")
             yield container.streams.video[0]
     except av.FFmpegError as error:
         advice = "copy it again" if path.is_file() else "a pipe needs MPEG-TS, Matroska or the like"
@@ -66,13 +68,13 @@ def _rate(stream: Any) -> Fraction:
     return stated or stream.guessed_rate or DEFAULT_RATE
 
 
-def count_frames(path: Path) -> int:
+def count_frames(path: Path, exactly: bool = True) -> int:
     """Headers often give no count, or a wrong one. Packets are counted where each is a frame."""
     with _video_stream(path) as stream:
-        if _is(stream, "mp4", "matroska"):
+        if not exactly or _is(stream, "mp4", "matroska"):
             packets = (p for p in stream.container.demux(stream) if p.size)
             known = [(p.pts or 0, p.is_keyframe, p.is_discard) for p in packets]
-            if known and known[0][1] and known[0] == min(known):
+            if not exactly or (known and known[0][1] and known[0] == min(known)):
                 return sum(not discarded for *_, discarded in known)
     with _video_stream(path) as stream:
         return sum(1 for _ in _stamped_frames(stream, path))

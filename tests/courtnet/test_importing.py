@@ -1,4 +1,5 @@
 import csv
+import shutil
 from functools import partial
 
 import jax
@@ -46,8 +47,7 @@ def test_the_paper_preset_equals_the_release(data, tmp_path, jaxir):
         close(verdict(arguments.masks[:, index], weights), expected["verdict"][index])
         in_bytes = ((image + 1) * 127.5).round().astype(np.uint8)
         close(detector.views(in_bytes)[0, 0], image, atol=1.01 / 255)
-    for path in tmp_path.iterdir():
-        path.unlink()
+    shutil.rmtree(tmp_path)
 
 
 def test_convert_names_what_is_wrong(tmp_path, refused):

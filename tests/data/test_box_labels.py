@@ -103,6 +103,15 @@ def test_a_label_that_matches_no_image_is_named(tmp_path, caplog, label, text):
     assert "skipped: 1 label(s)" in caplog.text
 
 
+def test_a_label_is_not_lent_to_another_folders_image(tmp_path):
+    for name in ("train/a", "val/b", "val/c"):
+        write_png(tmp_path / f"images/{name}.png", IMAGE)
+    for name in ("train/a", "train/b", "val/c"):
+        write(tmp_path / f"labels/{name}.txt", YOLO)
+    with pytest.raises(JaxirError, match=r"match no image.*train/b\.txt"):
+        open_splits(str(tmp_path))
+
+
 def test_polygons_and_run_lengths_are_the_objects_own_pixels(tmp_path):
     def mask_of(shape):
         write(tmp_path / "x.json", coco("a.png", segmentation=shape))

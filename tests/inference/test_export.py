@@ -73,12 +73,12 @@ def test_a_process_without_jaxir_gets_the_same_results(tmp_path, jaxir):
         assert_fit_for_accelerators(jax.export.deserialize(bytearray(path.read_bytes())))
 
 
-@pytest.mark.parametrize("mode", ["resize", "tiles"])
-def test_the_papers_procedure_exports_too(mode):
+@pytest.mark.parametrize(("mode", "gap"), [("resize", np.nan), ("tiles", -9999)])
+def test_the_papers_procedure_exports_too(mode, gap):
     config = small_court(view={"size": 8, "channels": 1, "mode": mode, "contrast_window": 9})
     detector = Detector(config, random_variables(partial(initialize, config)), black_hot=True)
     image = 280 + np.dstack([synthetic_scene(1, (21, 30)).image / np.float32(20)] * 3)
-    image[0, 5] = np.nan
+    image[0, 5] = gap
     image[1, 5] = image[0, 4] = image[0, 6]  # whichever neighbour fills the gap
     (program,) = export_detector(detector, like(image)).values()
     assert_fit_for_accelerators(program)

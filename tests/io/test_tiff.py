@@ -134,6 +134,12 @@ def test_reading_takes_as_many_seeks_for_a_late_page_as_for_an_early_one(tmp_pat
     assert 2000 <= seeks_for(2000) <= 11 * seeks_for(200)
 
 
+def test_a_stack_under_another_suffix_is_not_cut_to_its_first_page(tmp_path):
+    tifffile.imwrite(tmp_path / "a.dat", STACK)
+    with pytest.raises(JaxirError, match="holds a TIFF"):
+        open_recording(tmp_path / "a.dat")
+
+
 def test_a_name_that_is_not_utf8(tmp_path, jaxir):
     path = tmp_path / Path(os.fsdecode(b"caf\xe9.tif"))
     tifffile.imwrite(path, STACK[:2])

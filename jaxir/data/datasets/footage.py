@@ -58,7 +58,7 @@ def _of_sequence(sequence: Sequence) -> Footage:
 
 
 def unlabelled_footage(root: Path) -> list[Footage]:
-    if not (recordings := find_recordings(root)):
+    if not (recordings := find_recordings(root, in_time=False)):
         raise JaxirError(f"{root} holds no images or video")
     nothing = Annotations(np.zeros(0, int), None, np.zeros((0, 4)))
     return [footage_of(recording, nothing) for recording in recordings]

@@ -82,6 +82,9 @@ def match_labels(
     for path in labels:
         *folders, stem = parts_of(path, label_root)
         found = index.find([*folders, stem]) or index.find([*folders, mask_name(path)])
+        # One side may be flat, but train/1.txt is not about val/1.png.
+        beside = (image_root.name.casefold(), *map(str.casefold, folders[-1:]))
+        found = [image for image in found if not folders or image.parent.name.casefold() in beside]
         if len(found) > 1:
             raise JaxirError(f"{path} may belong to any of {listing(found)}; name it as its image")
         if found:
