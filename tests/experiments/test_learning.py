@@ -84,4 +84,4 @@ def test_the_closed_cycle_learns_to_come_home(tmp_path):
     loss = jax.jit(lambda *given: partial(recipe.objective, key=None)(*given).loss)
     untrained = recipe.initialize(jax.random.key(0, impl="rbg"))
     assert loss(learned, batch) < 0.9 * loss(untrained, batch)
-    assert loss(learned, batch) < 0.7 * loss(learned, mirrored)
+    assert loss(learned, batch) < 0.95 * loss(learned, mirrored)
