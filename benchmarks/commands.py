@@ -3,7 +3,6 @@
 Cold is a new process with an empty compilation cache; warm is a new process with a full one.
 """
 
-import os
 import shutil
 import subprocess
 import sys
@@ -15,12 +14,11 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 
-from benchmarks.timing import describe_machine
-from jaxir.data.moving_scenes import moving_scene
+from benchmarks.timing import add_against, describe_machine, environment_for
 from jaxir.data.synthetic import synthetic_scene
+from jaxir.data.synthetic.video import moving_scene
 from jaxir.imaging.drawing import to_display
 from jaxir.io.box_files import write_boxes
 from jaxir.io.images import write_png
@@ -33,11 +31,8 @@ _FIND = "import jaxir; sum(1 for _ in jaxir.MultiTracker.load().track('{}'))"
 _TRAIN = "--config ucdt_synthetic train.steps=10 workdir=out/run"
 
 
-def time_command(folder: Path, label: str, words: list[str]) -> None:
-    environment = os.environ | {
-        "XDG_CACHE_HOME": tempfile.mkdtemp(dir=folder),
-        "MPLCONFIGDIR": matplotlib.get_cachedir(),
-    }
+def time_command(folder: Path, words: list[str], checkout: Path | None) -> list[float]:
+    environment = environment_for(checkout, Path(tempfile.mkdtemp(dir=folder)))
     seconds = []
     for _ in ("cold", "warm"):
         shutil.rmtree(folder / "out", ignore_errors=True)
@@ -46,13 +41,13 @@ def time_command(folder: Path, label: str, words: list[str]) -> None:
             [sys.executable, *words], cwd=folder, env=environment, check=True, capture_output=True
         )
         seconds.append(time.perf_counter() - began)
-    print(f"| {label} | {seconds[0]:.2f} s | {seconds[1]:.2f} s |", flush=True)
+    return seconds
 
 
 def make_video(folder: Path, shape: tuple[int, int], length: int) -> str:
     """Plays forwards and backwards in turn. Returns the first box."""
     scene = moving_scene(SEED, SHORT, shape)
-    frames = [to_display(frame.load()) for frame in scene.recording.frames()]
+    frames = [to_display(frame.load()) for frame in scene.recording().frames()]
     order = list(islice(cycle([*range(SHORT), *range(SHORT)[::-1]]), length))
     write_boxes(folder / "clip.txt", scene.boxes[order])
     with (folder / "clip.mp4").open("wb") as file, video_writer(file, Fraction(30)) as write:
@@ -109,12 +104,17 @@ def commands(folder: Path) -> dict[str, list[str]]:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="time only the rows that hold one of these words")
-    only = parser.parse_args().only
+    parser.add_argument("--rounds", type=int, default=1, help="the least time of so many is shown")
+    add_against(parser)
+    arguments = parser.parse_args()
+    sides = list(dict.fromkeys([None, arguments.against]))
     with tempfile.TemporaryDirectory() as name:
-        run = partial(time_command, Path(name))
         for label, words in commands(Path(name)).items():
-            if not only or any(word in label for word in only):
-                run(label, words)
+            if not arguments.only or any(word in label for word in arguments.only):
+                run = partial(time_command, Path(name), words)
+                rounds = [list(map(run, sides)) for _ in range(arguments.rounds)]
+                cells = (f"{seconds:.2f} s" for seconds in np.min(rounds, axis=0).flat)
+                print(f"| {label} | {' | '.join(cells)} |", flush=True)
     print(describe_machine())
 
 

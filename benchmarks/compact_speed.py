@@ -11,8 +11,8 @@ import torch
 from benchmarks import torch_courtnet
 from benchmarks.timing import describe_machine, place_torch, race, show_ratio
 from benchmarks.torch_ucdt import Ucdt
-from jaxir.data.moving_scenes import moving_scene
 from jaxir.data.synthetic import synthetic_scene
+from jaxir.data.synthetic.video import moving_scene
 from jaxir.experiments.config import load_experiment
 from jaxir.inference.detector import Detector
 from jaxir.inference.tracker import Tracker
@@ -41,7 +41,7 @@ def training_step(config: str, *overrides: str) -> Callable[[], object]:
 def main() -> None:
     place_torch()
     image, scene = synthetic_scene(0, (256, 256), 2).image, moving_scene(0, FRAMES, (256, 320))
-    frames, box = [frame.load() for frame in scene.recording.frames()], scene.boxes[0]
+    frames, box = [frame.load() for frame in scene.recording().frames()], scene.boxes[0]
     paper, tracker = Tracker.load("ucdt-paper"), Tracker.load()
     court = torch.no_grad()(torch_courtnet.CourtNet().eval())
     pairs: list[dict[str, Callable[[], object]]] = [

@@ -2,17 +2,19 @@
 
 import resource
 from argparse import ArgumentParser
+from collections.abc import Callable
 from functools import partial
 
+import jax
 import numpy as np
 
 from benchmarks.timing import describe_machine, race, show_ratio
 from jaxir.data.datasets.image_sets import open_split
 from jaxir.data.synthetic import SYNTHETIC, synthetic_scene
-from jaxir.imaging.pixels import resize
+from jaxir.imaging.filters import resize
 from jaxir.inference.detector import Detector
 
-IMAGES = 16
+IMAGES, SHAPES = 16, ((256, 256), (512, 640), (1080, 1920))
 
 
 def speed(weights: str | None, root: str, rounds: int) -> None:
@@ -32,12 +34,32 @@ def speed(weights: str | None, root: str, rounds: int) -> None:
             torch.no_grad()(baseline), torch.zeros(1, 1, 224, 224)
         )
     }
-    for height, width in ((256, 256), (512, 640), (1080, 1920)):
+    for height, width in SHAPES:
         images = [resize(scene, (height, width)) for scene in scenes]
         entrants[f"jaxir, {IMAGES} images of {width}x{height}"] = partial(each, images)
     theirs, small, medium, _ = race(entrants, rounds).values()
     show_ratio("speed over PyTorch at 256x256", theirs / (small / IMAGES))
     show_ratio("time at 640x512 over 256x256", medium / small)
+
+
+def paths(weights: str | None, root: str, rounds: int) -> None:
+    """Whether the host-driven path earns its place beside the pure function."""
+    detector = Detector.load(weights)
+    scenes = [pair.load().image for pair in open_split(root, "val")[:IMAGES]]
+    ways: dict[str, Callable[..., object]] = {
+        "Detector": detector,
+        "jit(detect)": jax.jit(detector),
+    }
+
+    def each(way: Callable[..., object], images: list[np.ndarray]) -> object:
+        return list(map(way, images))
+
+    for height, width in SHAPES:
+        images = [resize(scene, (height, width)) for scene in scenes]
+        size = f"{IMAGES} images of {width}x{height}"
+        runs = {f"{name}, {size}": partial(each, way, images) for name, way in ways.items()}
+        host, pure = race(runs, rounds).values()
+        show_ratio("Detector's speed over jit(detect)", pure / host)
 
 
 def memory(weights: str | None) -> None:
@@ -48,17 +70,18 @@ def memory(weights: str | None) -> None:
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["speed", "memory"])
+    parser.add_argument("part", choices=["speed", "paths", "memory"])
     parser.add_argument("--weights")
     parser.add_argument(
         "--data", default=SYNTHETIC, help="a data set, whose val images are resized"
     )
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
-    if arguments.part == "speed":
-        speed(arguments.weights, arguments.data, arguments.rounds)
-    else:
+    if arguments.part == "memory":
         memory(arguments.weights)
+    else:
+        timed = speed if arguments.part == "speed" else paths
+        timed(arguments.weights, arguments.data, arguments.rounds)
     print(describe_machine())
 
 

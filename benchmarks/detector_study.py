@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxir.data.datasets.footage import open_footage, stills
 from jaxir.data.datasets.image_sets import open_split
+from jaxir.data.datasets.videos import open_videos, stills
 from jaxir.data.labelled import LabelledImage
 from jaxir.experiments.config import load_experiment
 from jaxir.experiments.experiment import data_path
 from jaxir.experiments.train import train
+from jaxir.imaging.blobs import THRESHOLD
 from jaxir.inference.detector import Detector
-from jaxir.metrics.detection import THRESHOLD, count, detection_ratios
+from jaxir.metrics.detection import count, detection_ratios
 from jaxir.metrics.ratios import scores
 
 FINE_TUNING_IMAGES = 20
@@ -49,8 +50,8 @@ def cameras(weights: str) -> None:
     detector = Detector.load(weights)
     print("| footage | frames | false targets a frame | a megapixel | small boxes with a target |")
     for name, each in (("halmstad-ir/val", 4), ("tir-benchmarks", 40), ("rgb/labelled", 10)):
-        frames, false, hits = stills(open_footage(Path(shared(name))), each), 0, []
-        for _, image, boxes in frames:
+        frames, false, hits = stills(open_videos(Path(shared(name))), each), 0, []
+        for image, boxes in frames:
             centers = detector(image).centers[:, None]
             inside = (np.abs(centers - boxes[:, :2] - boxes[:, 2:] / 2) < boxes[:, 2:] / 2 + 3).all(
                 -1

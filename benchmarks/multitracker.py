@@ -12,13 +12,14 @@ import cv2
 import numpy as np
 
 from benchmarks.timing import describe_machine
-from jaxir.data.crossings import crossing_scene
-from jaxir.data.datasets.footage import Footage, open_footage, stills
-from jaxir.evaluation.report import report_outputs
+from jaxir.data.datasets.videos import open_videos, stills
+from jaxir.data.labelled import LabelledVideo
+from jaxir.data.synthetic.video import crossing_scene
+from jaxir.evaluation.report.page import report_outputs
 from jaxir.evaluation.tracks import LOOSE_OVERLAP, score_tracks
 from jaxir.imaging.blobs import filled_boxes
 from jaxir.imaging.drawing import to_display
-from jaxir.inference.multi_tracker import MultiTracker
+from jaxir.inference.multi.tracker import MultiTracker
 from jaxir.io.frames import open_recording
 from jaxir.io.video import video_writer
 from jaxir.metrics.annotations import Annotations
@@ -45,7 +46,9 @@ def pipelines(finder: MultiTracker) -> dict[str, Pipeline]:
     return {"jaxir": lambda f: ((t.ids, t.boxes) for t in finder.track(f)), "ByteTrack": bytetrack}
 
 
-def contest(entrants: dict[str, Pipeline], footage: list[Footage], out: Path, name: str) -> None:
+def contest(
+    entrants: dict[str, Pipeline], footage: list[LabelledVideo], out: Path, name: str
+) -> None:
     results: dict[str, list[Annotations]] = {method: [] for method in entrants}
     seconds, outputs = dict.fromkeys(entrants, 0.0), report_outputs(out, "tracks")
     for item in footage:
@@ -72,20 +75,20 @@ def contest(entrants: dict[str, Pipeline], footage: list[Footage], out: Path, na
     )
 
 
-def encoded(scene: Footage, folder: Path) -> Footage:
+def encoded(scene: LabelledVideo, folder: Path) -> LabelledVideo:
     """As H.264, so that the time includes real decoding and no drawing."""
     path = folder / f"{scene.name}.mp4"
     with path.open("wb") as file, video_writer(file, Fraction(30)) as write:
         for frame in scene.recording().frames():
             write(to_display(frame.load()))
-    return Footage(scene.name, scene.truth, partial(open_recording, path))
+    return LabelledVideo(scene.name, scene.truth, partial(open_recording, path))
 
 
-def crossings(root: Path, seed: int, folder: Path) -> list[Footage]:
+def crossings(root: Path, seed: int, folder: Path) -> list[LabelledVideo]:
     """3 to 10 targets over real frames, with each frame's own target painted out."""
-    clips, scenes = open_footage(root), []
+    clips, scenes = open_videos(root), []
     for targets, clip in enumerate(np.linspace(0, len(clips) - 1, 8).round().astype(int), 3):
-        ((_, image, boxes),) = stills([clips[clip]], 1)
+        ((image, boxes),) = stills([clips[clip]], 1)
         hole = filled_boxes(boxes + np.array([-4, -4, 8, 8]), image.shape).view(np.uint8)
         scenery = cv2.inpaint(image, hole, 5, cv2.INPAINT_TELEA)
         scenes.append(encoded(crossing_scene(seed + targets, targets, scenery=scenery), folder))
@@ -118,7 +121,7 @@ def main() -> None:
     if arguments.part == "clutter":
         clutter(finder, arguments.seed)
     elif arguments.part == "footage":
-        contest(entrants, open_footage(arguments.data), arguments.out, str(arguments.data))
+        contest(entrants, open_videos(arguments.data), arguments.out, str(arguments.data))
     else:
         with tempfile.TemporaryDirectory() as folder:
             scenes = crossings(arguments.data, arguments.seed, Path(folder))

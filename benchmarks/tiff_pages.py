@@ -12,7 +12,7 @@ import tifffile
 
 from benchmarks.timing import describe_machine, race, show_ratio
 from jaxir import Tracker
-from jaxir.data.moving_scenes import moving_scene
+from jaxir.data.synthetic.video import moving_scene
 from jaxir.io.frames import open_recording
 
 SHORT, LONG, ROUNDS = 2_000, 20_000, 3
@@ -20,7 +20,7 @@ SHORT, LONG, ROUNDS = 2_000, 20_000, 3
 
 def main() -> None:
     scene, tracker = moving_scene(4000, 50, (64, 80)), Tracker.load()
-    frames = [frame.load().astype(np.uint16) + 7000 for frame in scene.recording.frames()]
+    frames = [frame.load().astype(np.uint16) + 7000 for frame in scene.recording().frames()]
     box = ",".join(map(str, scene.boxes[0]))
 
     def command(path: Path) -> None:

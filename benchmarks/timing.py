@@ -5,7 +5,9 @@ import platform
 import statistics
 import sys
 import time
+from argparse import ArgumentParser
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import jax
 
@@ -48,3 +50,20 @@ def race(entrants: Mapping[str, Callable[[], object]], rounds: int) -> dict[str,
 
 def show_ratio(label: str, ratio: float) -> None:
     print(f"  {label:44}{ratio:10.2f} x", flush=True)
+
+
+def add_against(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--against", type=lambda text: Path(text).resolve(), metavar="CHECKOUT",
+        help="also time the jaxir in this folder, in turns with this one",
+    )  # fmt: skip
+
+
+def environment_for(checkout: Path | None, cache: Path) -> dict[str, str]:
+    """Python calls get the compilation cache that commands set for themselves."""
+    path = [str(checkout or Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
+    return os.environ | {
+        "PYTHONPATH": os.pathsep.join(filter(None, path)),
+        "JAX_COMPILATION_CACHE_DIR": str(cache / "xla"),
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
+    }

@@ -11,7 +11,6 @@ from jaxir.ucdt.config import UcdtConfig
 from jaxir.ucdt.dcf import gaussian_label
 from jaxir.ucdt.features import MEAN_COLOR
 from jaxir.ucdt.model import label_sigma
-from jaxir.ucdt.three_scales import scales
 
 
 class Ucdt:
@@ -55,18 +54,28 @@ class Ucdt:
 
         def spectra(frame: np.ndarray, factors: tuple[float, ...]) -> Tensor:
             extents = np.outer(factors, size) * window.context
-            windows = torch.as_tensor(cut_windows(frame, center, extents, self.size, (0.0, 255.0)))
+            cut = cut_windows(frame, center + 0 * extents, extents, self.size, levels=(0, 255))
+            windows = torch.as_tensor(cut)
             return torch.fft.rfft2(self.features(windows) * self.hann)
 
         template = spectra(frames[0], (1,))[0]
         gain = self.gain(template, self.label, ridge)
         for frame in frames[1:]:
-            responses = self.respond(gain, template, spectra(frame, scales(self.config)))
+            responses = self.respond(
+                gain,
+                template,
+                spectra(
+                    frame, (1, 1 / self.config.tracking.scale_step, self.config.tracking.scale_step)
+                ),
+            )
             best = (
                 responses.amax((1, 2)).cpu().numpy() * [1, *[tracking.scale_penalty] * 2]
             ).argmax()
             peak = np.array(divmod(int(responses[best].argmax()), self.size))[::-1]
-            size = size * scales(self.config)[best]
+            size = (
+                size
+                * (1, 1 / self.config.tracking.scale_step, self.config.tracking.scale_step)[best]
+            )
             shift = (peak + self.size // 2) % self.size - self.size // 2
             center = center + shift * size * window.context / self.size
             size = size.clip(tracking.min_scale * box[2:], tracking.max_scale * box[2:])

@@ -10,9 +10,8 @@ import cv2
 import numpy as np
 
 from benchmarks.timing import describe_machine, race, show_ratio
-from jaxir.data.crossings import crossing_scene
 from jaxir.data.datasets.sequences import open_sequences
-from jaxir.data.moving_scenes import moving_scene
+from jaxir.data.synthetic.video import crossing_scene, moving_scene
 from jaxir.evaluation.comparison import compare
 from jaxir.imaging.drawing import to_display
 from jaxir.inference.tracker import Tracker
@@ -50,9 +49,9 @@ def accuracy(entrants: dict[str, Follow], roots: list[str]) -> None:
         total += len(frames)
         for name, follow in entrants.items():
             began = time.perf_counter()
-            boxes = np.array(list(follow(frames, sequence.truth[0])))
+            boxes = np.array(list(follow(frames, sequence.boxes[0])))
             seconds[name] += time.perf_counter() - began
-            errors[name].append(frame_errors(boxes, sequence.truth))
+            errors[name].append(frame_errors(boxes, sequence.boxes))
         latest = {
             n: scores(tracking_ratios(stack_curves(e[-1:])))["success"] for n, e in errors.items()
         }
@@ -74,7 +73,7 @@ def speed(entrants: dict[str, Follow], rounds: int) -> None:
 
     for height, width in ((256, 320), (1080, 1920)):
         scene = moving_scene(0, FRAMES, (height, width))
-        frames = [to_display(frame.load()) for frame in scene.recording.frames()]
+        frames = [to_display(frame.load()) for frame in scene.recording().frames()]
         print(f"{FRAMES} frames of {width}x{height}")
         seconds = race({n: partial(run, n, frames, scene.boxes[0]) for n in entrants}, rounds)
         show_ratio("speed over CSRT", seconds["CSRT"] / seconds["ucdt"])

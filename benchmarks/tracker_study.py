@@ -29,7 +29,7 @@ def clips(names: list[str], length: int | None = None) -> list[Clip]:
                 to_grey(f.load()).round().astype(np.uint8)
                 for f in islice(s.recording().frames(), length)
             ],
-            s.truth[:length],
+            s.boxes[:length],
         )
         for s in sequences
     ]

@@ -9,9 +9,9 @@ import torch
 
 from benchmarks.timing import describe_machine, place_torch, race, show_ratio
 from benchmarks.torch_ucdt import Ucdt
-from jaxir.data.clips import ClipConfig, cut_clips, open_corpus
-from jaxir.data.moving_scenes import moving_scene
+from jaxir.data.sampling.clips import ClipConfig, cut_clips, open_corpus
 from jaxir.data.synthetic import SYNTHETIC
+from jaxir.data.synthetic.video import moving_scene
 from jaxir.inference.tracker import Tracker
 from jaxir.numerics.memory import reuse_freed_memory
 from jaxir.training.optimizer import OptimizerConfig, make_optimizer
@@ -25,7 +25,7 @@ def tracking(rounds: int) -> None:
     tracker = Tracker.load("ucdt-paper")
     baseline = Ucdt(tracker.config, tracker.params)
     scene = moving_scene(0, FRAMES, (256, 320))
-    small, box = [frame.load() for frame in scene.recording.frames()], scene.boxes[0]
+    small, box = [frame.load() for frame in scene.recording().frames()], scene.boxes[0]
     large = [np.pad(frame, ((0, 1080 - 256), (0, 1920 - 320)), "edge") for frame in small]
 
     def ours(frames: list[np.ndarray]) -> np.ndarray:

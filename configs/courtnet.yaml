@@ -1,7 +1,7 @@
 # The recipe of `courtnet`, the default detector. It needs JAXIR_DATA, or each `root` as an override.
 #   python train.py --config configs/courtnet.yaml
 # docs/detectors.md has its time and scores.
-base: courtnet_trial_sirst.yaml
+base: courtnet_sirst.yaml
 model:
   trial: {doubt_by_area: 0.4}
 loss: {jury_multiple: 2}

@@ -1,6 +1,7 @@
-# The compact CourtNet on SIRST train, keeping the best weights on val.
+# The recipe of `courtnet-sirst`: SIRST trainval, with frozen settings and the last weights.
 #   python train.py --config configs/courtnet_sirst.yaml data.root=DIR
-# Under 5 minutes on 2 CPU cores, for F1 0.76 on val and on test.
-base: courtnet_compact.yaml
+# docs/detectors.md has its time and scores.
+base: courtnet_trial.yaml
 data:
   root: ${JAXIR_DATA}/sirst
+  split: trainval

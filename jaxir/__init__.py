@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from jaxir.api import evaluate, sweep, train
     from jaxir.inference.detection import Detection
     from jaxir.inference.detector import Detector
-    from jaxir.inference.following import TrackResult
-    from jaxir.inference.multi_tracker import MultiTracker, Tracks
+    from jaxir.inference.multi.tracker import MultiTracker, Tracks
+    from jaxir.inference.track_result import TrackResult
     from jaxir.inference.tracker import Tracker
 
 __all__ = [
@@ -34,9 +34,9 @@ __all__ = [
 _HOMES = {
     "Detection": "jaxir.inference.detection",
     "Detector": "jaxir.inference.detector",
-    "MultiTracker": "jaxir.inference.multi_tracker",
-    "Tracks": "jaxir.inference.multi_tracker",
-    "TrackResult": "jaxir.inference.following",
+    "MultiTracker": "jaxir.inference.multi.tracker",
+    "Tracks": "jaxir.inference.multi.tracker",
+    "TrackResult": "jaxir.inference.track_result",
     "Tracker": "jaxir.inference.tracker",
     "evaluate": "jaxir.api",
     "sweep": "jaxir.api",

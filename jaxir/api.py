@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jaxir.evaluation.sweep_report import SWEEP_FILES, write_sweep
+from jaxir.evaluation.report.sweep import SWEEP_FILES, write_sweep
 from jaxir.experiments import train as training
 from jaxir.experiments.config import load_experiment
-from jaxir.experiments.config_files import Overrides
+from jaxir.experiments.config_files import Overrides, model_changes
 from jaxir.experiments.evaluate import Evaluation
 from jaxir.experiments.experiment import Experiment
 from jaxir.experiments.sweep import plan_sweep, run_sweep
@@ -37,11 +37,21 @@ def evaluate(
     split: str | None = None,
     paper_scoring: bool = False,
     benchmark: str | None = None,
+    threshold: float | None = None,
 ) -> dict[str, Any]:
     """Writes the report into `out`, and returns what is in its metrics.json."""
     experiment, named = load_experiment(config, overrides), str(weights) if weights else None
     progress = partial(with_progress, label="evaluating")
-    evaluation = Evaluation(experiment, named, split, paper_scoring, benchmark, progress)
+    evaluation = Evaluation(
+        experiment,
+        named,
+        split,
+        paper_scoring,
+        benchmark,
+        progress,
+        model_changes(overrides),
+        threshold,
+    )
     with show_logs():
         report = evaluation.run(evaluation.outputs(out))
     for warning in report.warnings:

@@ -9,17 +9,20 @@ from jaxir.courtnet.losses import (
     soft_rates,
 )
 from jaxir.courtnet.transformer import Block
+from jaxir.inference.pure_detector import Detections, detect
 from jaxir.ucdt.dcf import gaussian_label, peak_shift, respond, solve_filter, to_spectrum
 from jaxir.ucdt.losses import alignment_loss, cycle_loss
 
 __all__ = [
     "Block",
     "CoarseAttention",
+    "Detections",
     "FineAttention",
     "NetworkConfig",
     "adaptive_balance_loss",
     "alignment_loss",
     "cycle_loss",
+    "detect",
     "gaussian_label",
     "jury_loss",
     "peak_shift",

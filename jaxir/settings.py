@@ -1,10 +1,17 @@
 """The base of every config class."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from jaxir.errors import JaxirError
 
@@ -40,6 +47,42 @@ def merge(base: Any, changes: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(changes, dict)):
         return changes
     return base | {key: merge(base.get(key), value) for key, value in changes.items()}
+
+
+def nest(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Dotted keys as sections."""
+    nested: dict[str, Any] = {}
+    for key, value in changes.items():
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        nested = merge(nested, value)
+    return nested
+
+
+def without(values: Mapping[str, Any], *keys: str) -> Mapping[str, Any]:
+    """Less those of the dotted keys that are null or false."""
+    for key in keys:
+        first, _, rest = key.partition(".")
+        if rest and isinstance(values.get(first), Mapping):
+            values = {**values, first: without(values[first], rest)}
+        elif not rest and str(values.get(first)).lower() in ("none", "false"):
+            values = {name: value for name, value in values.items() if name != first}
+    return values
+
+
+TypePicker = Callable[[Mapping[str, Any]], tuple[type[Any], Mapping[str, Any]]]
+
+
+def typed_by(pick_type: TypePicker) -> BeforeValidator:
+    """For a section whose own values decide its class."""
+
+    def parse(values: Any, info: ValidationInfo) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        kind, values = pick_type(values)
+        return kind.model_validate(values, context=info.context)
+
+    return BeforeValidator(parse)
 
 
 def _is_quoted(fault: Mapping[str, Any]) -> bool:

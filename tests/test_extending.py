@@ -12,9 +12,9 @@ import jaxir
 from examples import variant
 from jaxir import api, blocks
 from jaxir.cli import main
-from jaxir.data.moving_scenes import moving_scene
 from jaxir.data.synthetic import synthetic_scene
-from jaxir.evaluation.sweep_report import SWEEP_FILES, Trained, write_sweep
+from jaxir.data.synthetic.video import moving_scene
+from jaxir.evaluation.report.sweep import SWEEP_FILES, Trained, write_sweep
 from jaxir.experiments.config_files import by_key
 from jaxir.io.images import write_png
 from jaxir.io.outputs import Outputs
@@ -51,7 +51,7 @@ def scenes(first=0):
 
 def videos():
     made = [moving_scene(seed, 8) for seed in range(3)]
-    source, target, val = (frames_of(scene.recording) for scene in made)
+    source, target, val = (frames_of(scene.recording()) for scene in made)
     return {"source": [source], "target": [np.stack(target)], "val": [(val, made[2].boxes)]}
 
 

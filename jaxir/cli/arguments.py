@@ -30,6 +30,13 @@ def _add_black_hot(parser: ArgumentParser) -> None:
     )
 
 
+def _add_threshold(parser: ArgumentParser, default: float | None) -> None:
+    parser.add_argument(
+        "--threshold", type=float, default=default, metavar="SCORE",
+        help="the least score that a detector reports, from 0 to 1 (default: 0.5)",
+    )  # fmt: skip
+
+
 def _add_benchmark(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--benchmark", choices=["ptb-tir", "lsotb-tir", "lasher"],
@@ -48,6 +55,7 @@ def _add_evaluate(parser: ArgumentParser) -> None:
         "--paper-scoring", action="store_true",
         help="score masks at 224x224, only to compare with the CourtNet paper's table",
     )  # fmt: skip
+    _add_threshold(parser, None)
     _add_benchmark(parser)
     _add_out(parser, "evaluate")
 
@@ -77,6 +85,7 @@ def _add_export(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--dtype", choices=["uint8", "uint16", "float32"], default="uint8")
     parser.add_argument("--rgb", action="store_true", help="frames have three channels")
+    _add_threshold(parser, 0.5)
     _add_black_hot(parser)
     _add_out(parser, "export")
 
@@ -93,6 +102,7 @@ def _add_detect(parser: ArgumentParser) -> None:
         "sources", nargs="+", type=Path, metavar="SOURCE", help="image, folder or video"
     )
     _add_detector(parser)
+    _add_threshold(parser, 0.5)
     parser.add_argument("--probability", action="store_true", help="also write probability maps")
     parser.add_argument("--no-overlays", action="store_true", help="draw nothing")
     _add_out(parser, "detect")

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from jaxir.data.crossings import crossing_scene
-from jaxir.evaluation.report import report_outputs
+from jaxir.data.synthetic.video import crossing_scene
+from jaxir.evaluation.report.page import report_outputs
 from jaxir.evaluation.track_writer import Marks, track_files, track_writer
 from jaxir.evaluation.tracks import LOOSE_OVERLAP, score_tracks
 from jaxir.imaging.drawing import Trails
-from jaxir.inference.multi_tracker import MultiTracker
+from jaxir.inference.multi.tracker import MultiTracker
 from jaxir.io.images import encode_png
 from jaxir.io.outputs import Outputs
 from jaxir.io.track_files import read_tracks

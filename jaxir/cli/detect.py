@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
     from jaxir.inference.detector import Detector
 
     weights = arguments.weights or DEFAULT_DETECTOR
-    detector = Detector.load(weights, black_hot=arguments.black_hot)
+    detector = Detector.load(weights, threshold=arguments.threshold, black_hot=arguments.black_hot)
     print(f"detector: {weights}")
 
     failures = 0

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from jaxir.errors import JaxirError
-from jaxir.evaluation.explanations import draw_hearing, draw_periodicity
+from jaxir.evaluation.report.explanations import draw_hearing, draw_periodicity
 from jaxir.experiments.periodicity import measure_periodicity, untrained_twin
 from jaxir.inference.attention import attend
 from jaxir.inference.detector import Detector

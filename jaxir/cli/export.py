@@ -7,7 +7,7 @@ import jax
 
 from jaxir.errors import JaxirError
 from jaxir.inference.detector import Detector
-from jaxir.inference.export.programs import export_detector, export_tracker
+from jaxir.inference.export import export_detector, export_tracker
 from jaxir.inference.tracker import Tracker
 from jaxir.io.outputs import Outputs
 
@@ -22,7 +22,9 @@ def run(arguments: Namespace) -> None:
     shape = (int(size[2]), int(size[1]), *[3] * arguments.rgb)
     frame = jax.ShapeDtypeStruct(shape, arguments.dtype)
     out = Outputs(arguments.out, "export", [f"{name}.jaxexport" for name in _PROGRAMS])
-    detector = Detector.load(arguments.weights, black_hot=arguments.black_hot)
+    detector = Detector.load(
+        arguments.weights, threshold=arguments.threshold, black_hot=arguments.black_hot
+    )
     if not isinstance(detector, Detector):
         raise JaxirError("top-hat is one OpenCV call, and is not exported; name a CourtNet")
     tracker = Tracker.load(arguments.tracker)

@@ -4,12 +4,12 @@ from argparse import Namespace
 from functools import partial
 
 from jaxir.cli.tables import print_report
-from jaxir.data.datasets.footage import open_footage
 from jaxir.data.datasets.sequences import open_sequences
+from jaxir.data.datasets.videos import open_videos
 from jaxir.evaluation.boxes import read_methods, score_boxes, toolkit_files
 from jaxir.evaluation.comparison import name_methods
 from jaxir.evaluation.masks import score_saved_masks
-from jaxir.evaluation.report import report_outputs
+from jaxir.evaluation.report.page import report_outputs
 from jaxir.evaluation.tracks import read_results, score_tracks
 from jaxir.terminal import with_progress
 
@@ -24,9 +24,9 @@ def run(arguments: Namespace) -> None:
             sources, truth, arguments.split, arguments.images, arguments.lists, progress
         )
     elif arguments.kind == "tracks":
-        footage = open_footage(truth)
-        found = {method: read_results(source, footage) for method, source in sources.items()}
-        report = score_tracks(found, footage, str(truth), arguments.iou)
+        videos = open_videos(truth)
+        found = {method: read_results(source, videos) for method, source in sources.items()}
+        report = score_tracks(found, videos, str(truth), arguments.iou)
     else:
         sequences = open_sequences(truth)
         results = read_methods(sources, sequences)

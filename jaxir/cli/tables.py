@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from jaxir.evaluation.report import Cell, Report
+from jaxir.evaluation.report.page import Cell, Report
 
 _WIDEST = 4
 

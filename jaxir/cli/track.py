@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxir.errors import JaxirError
 from jaxir.evaluation.track_writer import Marks, track_files, track_writer
-from jaxir.inference.following import check_boxes
+from jaxir.inference.track_result import check_boxes
 from jaxir.io.frames import Frame, Recording, open_recording
 from jaxir.io.outputs import Outputs
 from jaxir.io.video import VIDEO_SUFFIXES, count_frames
@@ -77,7 +77,7 @@ def _follow(
 
 
 def _find(arguments: Namespace, images: Iterator[np.ndarray]) -> Generator[Marks, None, None]:
-    from jaxir.inference.multi_tracker import MultiTracker
+    from jaxir.inference.multi.tracker import MultiTracker
 
     settings = {} if arguments.detect_every is None else {"detect_every": arguments.detect_every}
     detector, tracker = (

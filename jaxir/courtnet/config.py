@@ -1,9 +1,8 @@
 """The shape of a CourtNet. The defaults are the paper preset."""
 
-import math
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from jaxir.imaging.views import ViewConfig
 from jaxir.numerics.own_code import OwnModule
@@ -26,8 +25,6 @@ class NetworkConfig(Settings):
     """Width of a hidden layer before the pixels; 0 is the paper's linear head."""
     pixel_gain: bool = False
     """The head also gives each patch a gain for its own pixels: a threshold that adapts."""
-    box_head: bool = False
-    """The mask is one filled box: for the defendant of a trial, on box labels."""
     coarse_module: OwnModule | None = None
     fine_module: OwnModule | None = None
     """In place of either attention: (batch, tokens, width) to the same shape."""
@@ -57,25 +54,6 @@ class JuryConfig(Settings):
     """`three_way` is the release's softmax over truth, prosecution and defendant."""
 
 
-class TrialConfig(Settings):
-    region: int = Field(default=32, ge=20, le=256)
-    """Side of what the defendant outlines, around an accused pixel."""
-    accuse_above: float = Field(default=0.1, gt=0, lt=1)
-    """A peak of the prosecution's mask is heard if it is above this."""
-    doubt: float = 0.0
-    """Taken off the log odds of guilt. More gives fewer false targets, and more misses."""
-    doubt_by_area: NonNegativeFloat = 0.0
-    """More doubt for each doubling of the image from 256x256 to 1920x1080: it has more suspects."""
-    outline_at: float = Field(default=0.45, gt=0, lt=1)
-    """A target ends where a mask falls to this share of its value at the accused pixel."""
-    jury_channels: tuple[PositiveInt, PositiveInt, PositiveInt] = (24, 32, 48)
-    jury_features: PositiveInt = 64
-
-    def doubt_for(self, pixels: int) -> float:
-        doublings = math.log2(min(max(pixels, 256 * 256), 1920 * 1080) / (256 * 256))
-        return self.doubt + self.doubt_by_area * doublings
-
-
 class CourtNetConfig(Settings):
     view: ViewConfig = ViewConfig()
     patch: PositiveInt = 16
@@ -84,14 +62,10 @@ class CourtNetConfig(Settings):
     jury: JuryConfig | None = JuryConfig()
     squash: Literal["sigmoid", "clamp"] = "sigmoid"
     """How outputs are brought into [0, 1]. `clamp` is the release's."""
-    trial: TrialConfig | None = None
-    """Null is the paper's procedure: both networks see every view, and `jury` weighs them."""
 
-    @property
-    def close_up(self) -> "CourtNetConfig":
-        """This court, with the view that the defendant has."""
-        size = self.trial.region if self.trial else self.view.size
-        return self.model_copy(update={"view": self.view.model_copy(update={"size": size})})
+    def sized_for(self, network: str) -> Self:
+        """This config, with the view that one of its networks has."""
+        return self
 
     @property
     def networks(self) -> dict[str, NetworkConfig]:
@@ -115,16 +89,8 @@ class CourtNetConfig(Settings):
             raise ValueError("patch must divide view.size and twice view.margin")
         if self.jury and self.view.size % self.jury.size:
             raise ValueError("jury.size must divide view.size")
-        if self.trial and (len(self.networks) < 2 or self.view.mode != "tiles"):
-            raise ValueError("a trial needs a prosecution, a defendant and view.mode=tiles")
-        if self.trial and (self.jury or self.squash != "sigmoid"):
-            raise ValueError("a trial has its own jury and takes a sigmoid; set jury to null")
-        if self.trial and self.trial.region % self.patch:
-            raise ValueError("patch must divide trial.region")
         for name, network in self.networks.items():
-            patches = (self.close_up if name == "defendant" else self).grid ** 2
-            if network.box_head and not (self.trial and name == "defendant"):
-                raise ValueError("box_head is for the defendant of a trial")
+            patches = self.sized_for(name).grid ** 2
             if network.fine_attention and patches % network.fine_heads:
                 raise ValueError(f"{name}.fine_heads must divide the {patches} patches")
         return self

@@ -10,19 +10,18 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from jaxir.courtnet.config import CourtNetConfig
 from jaxir.courtnet.jury import Jury, log_odds
 from jaxir.courtnet.transformer import Segmenter
-from jaxir.courtnet.trial import initialize_trial
 from jaxir.numerics.objective import Variables
 from jaxir.numerics.precision import Precision
 
 
-class Arguments(NamedTuple):
+class Segmentations(NamedTuple):
     """What the networks say of a batch of views, in the order of `config.networks`."""
 
     logits: Float[Array, "networks batch size size"]
     masks: Float[Array, "networks batch size size"]
 
 
-class Testimony(NamedTuple):
+class JudgedMasks(NamedTuple):
     masks: Float[Array, "networks batch size size"]
     confidence: Float[Array, "networks batch"]
     """All ones without a jury, which makes the verdict a plain mean."""
@@ -48,26 +47,26 @@ class CourtNet(nn.Module):
         if config.jury and config.has_jury:
             self.jury = Jury(config.jury)
 
-    def __call__(self, views: Float[Array, "batch side side"]) -> Testimony:
-        masks = self.argue(views).masks
+    def __call__(self, views: Float[Array, "batch side side"]) -> JudgedMasks:
+        masks = self.segment(views).masks
         if not self.config.has_jury:
-            return Testimony(masks, jnp.ones(masks.shape[:2]))
-        return Testimony(masks, jax.nn.sigmoid(log_odds(self.judge(views, masks))))
+            return JudgedMasks(masks, jnp.ones(masks.shape[:2]))
+        return JudgedMasks(masks, jax.nn.sigmoid(log_odds(self.judge(views, masks))))
 
-    def accuse(self, views: Float[Array, "batch side side"]) -> Float[Array, "batch size size"]:
+    def propose(self, views: Float[Array, "batch side side"]) -> Float[Array, "batch size size"]:
         return self.prosecution(compress(views, self.config))
 
-    def argue(self, views: Float[Array, "batch side side"]) -> Arguments:
+    def segment(self, views: Float[Array, "batch side side"]) -> Segmentations:
         views = compress(views, self.config)
         logits = jnp.stack([getattr(self, name)(views) for name in self.config.networks])
-        return Arguments(logits, squash(logits, self.config))
+        return Segmentations(logits, squash(logits, self.config))
 
     def judge(
         self,
         views: Float[Array, "batch side side"],
-        masks: Float[Array, "claims batch size size"],
+        masks: Float[Array, "masks batch size size"],
         training: bool = False,
-    ) -> Float[Array, "claims batch classes"]:
+    ) -> Float[Array, "masks batch classes"]:
         """The jury's logits on several masks of each view, in one pass."""
         inner = self.config.view.inner
         images = jnp.repeat(compress(views[:, inner, inner], self.config), len(masks), axis=0)
@@ -77,7 +76,5 @@ class CourtNet(nn.Module):
 
 
 def initialize(config: CourtNetConfig, key: PRNGKeyArray) -> Variables:
-    if config.trial:
-        return initialize_trial(config, key)
     side = config.view.padded_size
     return dict(CourtNet(config).init(key, jnp.zeros((1, side, side))))

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Float, PRNGKeyArray
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 from jaxir.courtnet.jury import log_odds
 from jaxir.courtnet.losses import adaptive_balance_loss, jury_loss, persuasion_loss, soft_rates
@@ -24,12 +24,6 @@ class CourtLossConfig(Settings):
     persuasion_weight: NonNegativeFloat = 1.0
     pixel_weight: NonNegativeFloat = 0.0
     """Weight of the mean pixel cross-entropy, which the paper does not have."""
-    miss_weight: NonNegativeFloat = 1.0
-    """In a trial: how many false pixels a missed one costs the prosecution."""
-    overlap_weight: NonNegativeFloat = 0.0
-    """In a trial: weight of the defendant's 1 - F1."""
-    jury_multiple: PositiveInt = 1
-    """In a trial: the two networks take every nth example, and the cheaper jury takes all."""
     terms: dict[str, OwnFunction] = Field(default={})
     """Each takes a network's (batch, size, size) logits and the truth, and adds to its loss."""
 
@@ -42,15 +36,15 @@ def balance_losses(
     )
 
 
-def own_terms(config: CourtLossConfig, claims: list[tuple[Array, Array]]) -> dict[str, Array]:
+def own_terms(config: CourtLossConfig, pairs: list[tuple[Array, Array]]) -> dict[str, Array]:
     """Each term, summed over the networks' logits and truths."""
     return {
-        f"terms.{name}": jnp.stack([jnp.mean(term(*claim)) for claim in claims]).sum()
+        f"terms.{name}": jnp.stack([jnp.mean(term(*pair)) for pair in pairs]).sum()
         for name, term in config.terms.items()
     }
 
 
-class _Hearing(NamedTuple):
+class _JuryLogits(NamedTuple):
     """The same logits twice: the gradient of each goes one way only."""
 
     to_jury: Array
@@ -59,28 +53,28 @@ class _Hearing(NamedTuple):
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0,))
-def _hear(judge: Callable[..., Any], params: Tree, masks: Array, fixed: Tree) -> _Hearing:
-    return _hear_forward(judge, params, masks, fixed)[0]
+def _judge(judge: Callable[..., Any], params: Tree, masks: Array, fixed: Tree) -> _JuryLogits:
+    return _judge_forward(judge, params, masks, fixed)[0]
 
 
-def _hear_forward(
+def _judge_forward(
     judge: Callable[..., Any], params: Tree, masks: Array, fixed: Tree
-) -> tuple[_Hearing, Any]:
+) -> tuple[_JuryLogits, Any]:
     logits, pull_back, updated = jax.vjp(partial(judge, fixed), params, masks, has_aux=True)
-    return _Hearing(logits, logits, updated), pull_back
+    return _JuryLogits(logits, logits, updated), pull_back
 
 
-def _hear_backward(_: Any, pull_back: Any, cotangent: _Hearing) -> tuple[Tree, Array, None]:
+def _judge_backward(_: Any, pull_back: Any, cotangent: _JuryLogits) -> tuple[Tree, Array, None]:
     # Batch norm ties the masks together, so each network's term is pulled back by itself.
     to_masks = cotangent.to_masks
     own = [
-        pull_back(jnp.zeros_like(to_masks).at[claim].set(to_masks[claim]))[1][claim]
-        for claim in range(1, len(to_masks))
+        pull_back(jnp.zeros_like(to_masks).at[row].set(to_masks[row]))[1][row]
+        for row in range(1, len(to_masks))
     ]
     return pull_back(cotangent.to_jury)[0], jnp.stack([jnp.zeros_like(own[0]), *own]), None
 
 
-_hear.defvjp(_hear_forward, _hear_backward)
+_judge.defvjp(_judge_forward, _judge_backward)
 
 
 def court_objective(
@@ -93,15 +87,15 @@ def court_objective(
     """L_P + L_D + L_J (Eqs. 6 to 8). Each network gets the gradient of its own loss alone."""
     del key
     views, truth = batch
-    arguments: Any = model.apply(variables, views, method=CourtNet.argue)
+    outputs: Any = model.apply(variables, views, method=CourtNet.segment)
 
-    balances = jax.vmap(lambda masks: balance_losses(masks, truth, config.gamma))(arguments.masks)
+    balances = jax.vmap(lambda masks: balance_losses(masks, truth, config.gamma))(outputs.masks)
     losses = config.balance_weight * balances.mean(axis=1)
     if config.pixel_weight:
-        entropy = optax.sigmoid_binary_cross_entropy(arguments.logits, truth)
+        entropy = optax.sigmoid_binary_cross_entropy(outputs.logits, truth)
         losses += config.pixel_weight * entropy.mean(axis=(1, 2, 3))
 
-    metrics = own_terms(config, [(logits, truth) for logits in arguments.logits])
+    metrics = own_terms(config, [(logits, truth) for logits in outputs.logits])
     updated: Variables = {}
     if model.config.has_jury:
 
@@ -112,11 +106,11 @@ def court_objective(
                 jury, views, masks, True, method=CourtNet.judge, mutable=["batch_stats"]
             )
 
-        claims = jnp.concatenate([truth[None], arguments.masks])
+        masks = jnp.concatenate([truth[None], outputs.masks])
         fixed = (variables["batch_stats"], views)
-        to_jury, to_masks, updated = _hear(judge, variables["params"]["jury"], claims, fixed)
+        to_jury, to_masks, updated = _judge(judge, variables["params"]["jury"], masks, fixed)
         losses += config.persuasion_weight * persuasion_loss(log_odds(to_masks[1:])).mean(axis=1)
-        is_truth = jnp.arange(len(claims))[:, None] == 0
+        is_truth = jnp.arange(len(masks))[:, None] == 0
         metrics["jury"] = jury_loss(log_odds(to_jury), is_truth).mean()
 
     metrics |= dict(zip(model.config.networks, losses, strict=True))

@@ -8,7 +8,6 @@ from einops import rearrange
 from jaxtyping import Array, Float, Int
 
 from jaxir.courtnet.attention import CoarseAttention, FineAttention
-from jaxir.courtnet.box_head import BoxHead
 from jaxir.courtnet.config import CourtNetConfig, NetworkConfig
 from jaxir.courtnet.layers import Linear, Mlp, gelu, neighbourhoods
 from jaxir.numerics.own_code import run_own
@@ -130,15 +129,16 @@ class Segmenter(nn.Module):
     def __call__(
         self, views: Float[Array, "batch side side *planes"]
     ) -> Float[Array, "batch size size"]:
-        patch, inner = self.court.patch, self.court.view.inner
         planes, size = views.reshape(*views.shape[:3], -1), self.court.view.size
         if own := self.config.module:
             return run_own(own, "own", planes, (len(views), size, size))
         x = Encoder(self.court, self.config, self.precision, name="encoder")(views)
         if self.config.head_hidden:
             x = gelu(Linear(self.config.head_hidden, self.precision, name="head_hidden")(x))
-        if self.config.box_head:
-            return BoxHead(self.court.grid, patch, self.precision, name="box")(x)
+        return self.de_embed(x, planes)
+
+    def de_embed(self, x: Float[Array, "batch patches width"], planes: Array) -> Array:
+        patch, inner = self.court.patch, self.court.view.inner
         logits = Linear(patch**2, self.precision, _INITIAL_LOGIT, name="head")(x)
         if self.config.pixel_gain:
             first = planes[:, inner, inner, 0]

@@ -9,12 +9,12 @@ Values = TypeVar("Values", np.ndarray, jax.Array)
 _TINY = 1e-30
 
 
-def image_confidence(confidence: Values, claims: Values) -> Values:
+def image_confidence(confidence: Values, peaks: Values) -> Values:
     """Each network's confidence for a whole image, from (network, view) values.
 
-    A view counts by the largest claim made in it, so that empty sky does not outvote the target.
+    A view counts by the highest probability in it, so that empty sky does not outvote the target.
     """
-    stake = claims.max(axis=0) + 1e-6
+    stake = peaks.max(axis=0) + 1e-6
     return (confidence * stake).sum(axis=1) / stake.sum()
 
 
@@ -25,4 +25,4 @@ def verdict_weights(confidence: Values) -> Values:
 
 def verdict(masks: Values, weights: Values) -> Values:
     """The weighted sum of (..., network, height, width) masks."""
-    return masks.__array_namespace__().einsum("...n,...nhw->...hw", weights, masks)
+    return (weights[..., None, None] * masks).sum(axis=-3)

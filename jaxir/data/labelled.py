@@ -1,16 +1,24 @@
-"""An image with what is known of its targets."""
+"""An image, and a video, with what is known of their targets."""
 
-from typing import NamedTuple, Self
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from jaxir.errors import JaxirError
 from jaxir.imaging.blobs import filled_boxes, filled_polygon
 from jaxir.io.box_labels import Label
+from jaxir.io.frames import Recording
 from jaxir.io.masks import Mask, fit_to_image
+from jaxir.metrics.annotations import Annotations
+from jaxir.metrics.tracking import has_area
 
 
-class LabelledImage(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class LabelledImage:
+    """It unpacks as its image and its mask."""
+
     image: np.ndarray
     mask: np.ndarray
     void: np.ndarray | None = None
@@ -18,6 +26,13 @@ class LabelledImage(NamedTuple):
     """Both as in `Mask`."""
     classes: frozenset[str] = frozenset()
     """That the labels name. All of them are targets."""
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter((self.image, self.mask))
+
+    @property
+    def void_pixels(self) -> np.ndarray:
+        return np.zeros_like(self.mask) if self.void is None else self.void
 
     @classmethod
     def from_mask(cls, image: np.ndarray, mask: Mask, source: object) -> Self:
@@ -30,6 +45,37 @@ class LabelledImage(NamedTuple):
         for label in labels:
             mask |= _filled(label, image.shape[:2], source)
         return cls(image, mask, classes=frozenset(label.kind for label in labels))
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledVideo:
+    name: str
+    truth: Annotations
+    recording: Callable[[], Recording]
+    """Scoring saved results needs no frames, so they are looked for only when this is called."""
+    attributes: frozenset[str] = frozenset()
+
+    @classmethod
+    def of_one_target(
+        cls, name: str, boxes: np.ndarray, open_frames: Callable[[], Recording],
+        attributes: frozenset[str] = frozenset(),
+    ) -> Self:  # fmt: skip
+        """`boxes` has a row for each frame, without area where the target is absent."""
+
+        def recording() -> Recording:
+            if (frames := (opened := open_frames()).count()) != len(boxes):
+                raise JaxirError(
+                    f"{name} has {frames} frames, but its box file has {len(boxes)} rows"
+                )
+            return opened
+
+        numbers = np.arange(len(boxes))
+        truth = Annotations(numbers, np.ones_like(numbers), boxes, ignored=~has_area(boxes))
+        return cls(name, truth, recording, attributes)
+
+    @property
+    def boxes(self) -> np.ndarray:
+        return self.truth.boxes
 
 
 def _filled(label: Label, shape: tuple[int, ...], source: object) -> np.ndarray:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxir.data.datasets.sequences import ATTRIBUTES, SCENARIOS, Sequence
+from jaxir.data.datasets.sequences import ATTRIBUTES, SCENARIOS
+from jaxir.data.labelled import LabelledVideo
 from jaxir.errors import JaxirError, listing
 from jaxir.evaluation.comparison import check_complete, compare
-from jaxir.evaluation.plots import Line, color, plot_lines
-from jaxir.evaluation.report import Cell, Items, Report, Table, Timeline
+from jaxir.evaluation.report.page import Cell, Items, Report, Table, Timeline
+from jaxir.evaluation.report.plots import Line, color, plot_lines
 from jaxir.io.results import (
     Result,
     encode_toolkit_result,
@@ -49,9 +50,11 @@ class _Method(NamedTuple):
         return float(np.mean(speeds)) if speeds else None
 
 
-def read_methods(sources: Mapping[str, Path], sequences: list[Sequence]) -> dict[str, list[Result]]:
+def read_methods(
+    sources: Mapping[str, Path], sequences: list[LabelledVideo]
+) -> dict[str, list[Result]]:
     """A folder of toolkit files may hold several trackers."""
-    lengths = {sequence.name: len(sequence.truth) for sequence in sequences}
+    lengths = {sequence.name: len(sequence.boxes) for sequence in sequences}
     methods: dict[str, list[Result]] = {}
     for label, source in sources.items():
         trackers = find_results(source, lengths)
@@ -70,7 +73,7 @@ def read_methods(sources: Mapping[str, Path], sequences: list[Sequence]) -> dict
 
 
 def toolkit_files(
-    methods: Mapping[str, list[Result]], sequences: list[Sequence]
+    methods: Mapping[str, list[Result]], sequences: list[LabelledVideo]
 ) -> dict[str, bytes]:
     return {
         f"matlab/{sequence.name}_{re.sub(_SLASH, '-', method)}.mat": encode_toolkit_result(result)
@@ -80,7 +83,7 @@ def toolkit_files(
 
 
 def score_boxes(
-    results: Mapping[str, list[Result]], sequences: list[Sequence], data: str,
+    results: Mapping[str, list[Result]], sequences: list[LabelledVideo], data: str,
     benchmark: str | None = None, published: Path | None = None,
 ) -> Report:  # fmt: skip
     """`published` is a folder of the toolkit's saved curves."""
@@ -90,7 +93,7 @@ def score_boxes(
     methods = {
         method: _Method(
             saved,
-            [frame_errors(r.boxes, s.truth, rules) for r, s in zip(saved, sequences, strict=True)],
+            [frame_errors(r.boxes, s.boxes, rules) for r, s in zip(saved, sequences, strict=True)],
         )
         for method, saved in results.items()
     }
@@ -101,13 +104,13 @@ def score_boxes(
     ratios = {method: tracking_ratios(rows, rules) for method, rows in curves.items()}
 
     rows = [
-        [method, sequence.name, len(sequence.truth)]
+        [method, sequence.name, len(sequence.boxes)]
         + [ratio(parts[row : row + 1]) for parts in ratios[method].values()]
         + [run.results[row].frames_per_second]
         for method, run in methods.items()
         for row, sequence in enumerate(sequences)
     ]
-    frames = sum(len(sequence.truth) for sequence in sequences)
+    frames = sum(len(sequence.boxes) for sequence in sequences)
     report = Report(
         "Tracking scores",
         f"{data}: {len(sequences)} sequences and {frames:,} frames, "
@@ -170,7 +173,7 @@ def _add_plots(
 
 
 def _add_attribute_tables(
-    report: Report, ratios: Mapping[str, Ratios], sequences: list[Sequence]
+    report: Report, ratios: Mapping[str, Ratios], sequences: list[LabelledVideo]
 ) -> None:
     flags = {name: np.array([name in s.attributes for s in sequences]) for name in ATTRIBUTES}
     flags = {name: members for name, members in flags.items() if members.any()}
@@ -202,12 +205,12 @@ def _add_timelines(
     report: Report,
     methods: Mapping[str, _Method],
     ratios: Mapping[str, Ratios],
-    sequences: list[Sequence],
+    sequences: list[LabelledVideo],
 ) -> None:
     success = np.array([ratios[method]["success"][:, 0] for method in methods])
     for row in np.argsort(success[0], kind="stable"):
         each = ", ".join(map(report.number, success[:, row]))
-        detail = f"{len(sequences[row].truth)} frames; success {each}"
+        detail = f"{len(sequences[row].boxes)} frames; success {each}"
         paths = [_svg_path(run.errors[row].iou) for run in methods.values()]
         report.timelines.append(Timeline(sequences[row].name, detail, paths))
 

@@ -14,15 +14,16 @@ from jaxir.data.datasets.predictions import (
     open_truth,
     read_probability,
 )
-from jaxir.evaluation import gallery
 from jaxir.evaluation.comparison import check_complete, compare
-from jaxir.evaluation.plots import Line, plot_lines
-from jaxir.evaluation.report import Cell, Gallery, Items, Report, Table
-from jaxir.imaging.blobs import Blobs, find_blobs
-from jaxir.imaging.pixels import resize, resize_mask
+from jaxir.evaluation.report import gallery
+from jaxir.evaluation.report.page import Cell, Gallery, Items, Report, Table
+from jaxir.evaluation.report.plots import Line, plot_lines
+from jaxir.imaging.blobs import THRESHOLD, Blobs, find_blobs, find_targets
+from jaxir.imaging.filters import resize
+from jaxir.imaging.pixels import resize_mask
 from jaxir.io.ahead import behind
 from jaxir.io.masks import fit_to_image
-from jaxir.metrics.detection import THRESHOLD, Counts, count_blobs, detection_ratios, match_blobs
+from jaxir.metrics.detection import Counts, count_blobs, detection_ratios, match_blobs
 from jaxir.metrics.ratios import ratio, scores
 
 Predict = Callable[[str, np.ndarray | None], np.ndarray]
@@ -36,7 +37,8 @@ _SIZES = {"1-9 px": 1, "10-25 px": 10, "26-81 px": 26, "over 81 px": 82}
 class _Tally:
     """One method's results, in memory that hardly grows with the data set."""
 
-    def __init__(self) -> None:
+    def __init__(self, threshold: float) -> None:
+        self.threshold = threshold
         self.counts: list[Counts] = []
         self.swept = np.zeros((len(_CURVE_THRESHOLDS), len(Counts._fields)), np.int64)
         self.graded = False
@@ -46,12 +48,12 @@ class _Tally:
     def add(
         self, name: str, image: np.ndarray | None, probability: np.ndarray, truth: Blobs
     ) -> None:
-        predicted = find_blobs(probability > THRESHOLD)
+        predicted = find_targets(probability, self.threshold)[1]
         self.counts.append(count_blobs(predicted, truth))
         graded = bool(((probability > 0) & (probability < 1)).any())
         self.graded |= graded
         # Masks nest, so thresholds that leave as many pixels leave the same ones.
-        known = {int(predicted.areas.sum()): self.counts[-1]}
+        known = {int(predicted.areas.sum()): self.counts[-1]} if self.threshold <= THRESHOLD else {}
         for row, threshold in enumerate(_CURVE_THRESHOLDS):
             mask = probability > threshold
             if (pixels := int(np.count_nonzero(mask))) not in known:
@@ -105,9 +107,13 @@ def score_saved_masks(
 
 
 def score_masks(
-    methods: Mapping[str, Predict], items: Iterable[Truth], data: str, paper_scoring: bool = False
+    methods: Mapping[str, Predict],
+    items: Iterable[Truth],
+    data: str,
+    paper_scoring: bool = False,
+    threshold: float = THRESHOLD,
 ) -> Report:
-    tallies, names = {method: _Tally() for method in methods}, []
+    tallies, names = {method: _Tally(threshold) for method in methods}, []
     white, with_void = {}, 0
     with behind(_Tally.add) as add:
         for item in items:
@@ -132,6 +138,7 @@ def score_masks(
     counts = next(iter(tallies.values())).counts
     empty = sum(not image.targets for image in counts)
     size = "224x224, only to compare with the CourtNet paper" if paper_scoring else "their own size"
+    cut = "" if threshold == THRESHOLD else f", with a threshold of {threshold:g}"
     left_out = f" The {empty} with no target are left out of precision, recall, F1 and nIoU."
     void = f" Void pixels, in {with_void} of them, are neither hits nor false alarms."
     per_image = ("precision", "recall", "f1", "iou")
@@ -143,12 +150,13 @@ def score_masks(
     report = Report(
         "Detection scores",
         f"{data}: {len(names)} images with {sum(c.targets for c in counts)} targets, "
-        f"scored at {size}." + (left_out if empty else "") + (void if with_void else ""),
+        f"scored at {size}{cut}." + (left_out if empty else "") + (void if with_void else ""),
         {
             "data": data,
             "images": len(names),
             "images_without_target": empty,
             "paper_scoring": paper_scoring,
+            "threshold": threshold,
             "by_size": {method: tally.sizes() for method, tally in tallies.items()},
         },
         compare(ratios),

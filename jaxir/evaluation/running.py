@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from jaxir.data.datasets.sequences import Sequence
+from jaxir.data.labelled import LabelledVideo
 from jaxir.errors import JaxirError
 from jaxir.io.box_files import format_boxes
 from jaxir.io.files import digest
@@ -25,9 +25,11 @@ class Run(NamedTuple):
     """For each frame that was tracked, decoding included."""
 
 
-def run_sequence(tracker: "Tracker", sequence: Sequence, most_frames: int | None = None) -> Run:
+def run_sequence(
+    tracker: "Tracker", sequence: LabelledVideo, most_frames: int | None = None
+) -> Run:
     """From the first frame that has a true box."""
-    truth = sequence.truth[:most_frames]
+    truth = sequence.boxes[:most_frames]
     boxes, stamps = np.full(truth.shape, np.nan), [time.perf_counter()]
     for first in np.flatnonzero(has_area(truth))[:1]:
         frames = (image for _, image in sequence.recording().decoded(first, len(truth)))
@@ -47,17 +49,17 @@ def run_sequence(tracker: "Tracker", sequence: Sequence, most_frames: int | None
 def run_sequences(
     tracker: "Tracker",
     identity: str,
-    sequences: list[Sequence],
+    sequences: list[LabelledVideo],
     folder: Path,
-    progress: Callable[[list[Sequence]], Iterable[Sequence]] = iter,
+    progress: Callable[[list[LabelledVideo]], Iterable[LabelledVideo]] = iter,
 ) -> list[Result]:
     """Saves each sequence's boxes as it ends. They are reused for the same tracker and frames."""
     files = {}
     keys: dict[str, str] = {}
     for sequence in sequences:
-        name, first = sequence.name, np.flatnonzero(has_area(sequence.truth))[:1]
+        name, first = sequence.name, np.flatnonzero(has_area(sequence.boxes))[:1]
         files[name] = f"results/{speed_file(name)}", f"results/{name}.txt"
-        start = first.tolist(), sequence.truth[first].tolist()
+        start = first.tolist(), sequence.boxes[first].tolist()
         keys |= dict.fromkeys(files[name], digest(identity, sequence.recording().digest, start))
     with Outputs(folder, "results", keys, keys=keys) as out:
         out.clear()

@@ -16,7 +16,7 @@ from jaxir.io.track_files import format_tracks
 from jaxir.io.video import video_writer
 
 if TYPE_CHECKING:
-    from jaxir.inference.multi_tracker import Tracks
+    from jaxir.inference.multi.tracker import Tracks
 
 
 class Marks(NamedTuple):

@@ -6,7 +6,7 @@ from jaxir.errors import JaxirError
 from jaxir.experiments.config_files import Overrides, find_config, read_config
 from jaxir.experiments.detection import CourtNetExperiment
 from jaxir.experiments.experiment import Experiment
-from jaxir.experiments.finding import TracksExperiment
+from jaxir.experiments.multi_tracking import TracksExperiment
 from jaxir.experiments.pretraining import MaeExperiment
 from jaxir.experiments.tracking import UcdtExperiment
 from jaxir.numerics.own_code import MAY_IMPORT

@@ -9,7 +9,7 @@ import yaml
 
 from jaxir.errors import JaxirError, listing
 from jaxir.io.files import read_text
-from jaxir.settings import merge
+from jaxir.settings import merge, nest
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the configs inside the package; a checkout holds them beside it.
@@ -64,12 +64,15 @@ def by_key(overrides: Overrides) -> list[tuple[str, Any]]:
     return pairs
 
 
+def model_changes(overrides: Overrides) -> dict[str, Any]:
+    """Those under `model`, as a `load` takes them."""
+    return nest(dict(by_key(overrides))).get("model") or {}
+
+
 def read_config(path: Path, *layers: Overrides) -> dict[str, Any]:
     values = _with_bases(path, ())
     for key, value in (pair for overrides in layers for pair in by_key(overrides)):
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        values = merge(values, value)
+        values = merge(values, nest({key: value}))
     return values
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxir.courtnet.config import CourtNetConfig
 from jaxir.courtnet.model import CourtNet
+from jaxir.courtnet.trial.config import TrialConfig
 from jaxir.experiments.experiment import Experiment
 from jaxir.storage.weights import load_weights
 
@@ -20,7 +21,7 @@ def cost_of(experiment: Experiment, weights: Path) -> dict[str, float]:
     cost: dict[str, float] = {
         "parameters": sum(leaf.size for leaf in jax.tree.leaves(variables["params"]))
     }
-    if isinstance(model, CourtNetConfig) and not model.trial:
+    if isinstance(model, CourtNetConfig) and not isinstance(model, TrialConfig):
         view = model.view
         views = (-(-_SIDE // view.size)) ** 2 if view.mode == "tiles" else 1
         batch = np.zeros((views, view.padded_size, view.padded_size), np.float32)

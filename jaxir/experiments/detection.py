@@ -5,46 +5,49 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, SerializeAsAny, model_validator
 
 from jaxir.courtnet.config import CourtNetConfig
 from jaxir.courtnet.importing import from_vit_mae
-from jaxir.courtnet.model import CourtNet, initialize
-from jaxir.courtnet.objective import CourtLossConfig, court_objective
-from jaxir.courtnet.trial import Trial
-from jaxir.courtnet.trial_objective import trial_objective
-from jaxir.data.crops import CropConfig, CropSampler
-from jaxir.data.datasets.footage import open_footage, stills, unlabelled_footage
+from jaxir.courtnet.model import CourtNet
+from jaxir.courtnet.objective import court_objective
+from jaxir.courtnet.trial.config import TrialConfig, detector_type
+from jaxir.courtnet.trial.model import Trial
+from jaxir.courtnet.trial.objective import TrialLossConfig, trial_objective
 from jaxir.data.datasets.image_sets import open_split, open_splits, provided_splits
 from jaxir.data.datasets.inspection import content_digest, usable
 from jaxir.data.datasets.pairs import Pair
 from jaxir.data.datasets.provided import sampled_digest
 from jaxir.data.datasets.splits import Split, Splits, pick_split
-from jaxir.data.pipeline import batches
-from jaxir.data.scenery import (
+from jaxir.data.datasets.videos import open_videos, stills, unlabelled_videos
+from jaxir.data.sampling.crops import CropConfig, CropSampler
+from jaxir.data.sampling.pipeline import batches
+from jaxir.data.sampling.sources import (
     Draw,
     Source,
-    draw_stage,
+    draw_scene,
     from_stills,
     generated,
     labelled,
     stock_of,
 )
-from jaxir.data.staging import StagingConfig
+from jaxir.data.sampling.staging import StagingConfig
 from jaxir.data.synthetic import SYNTHETIC
 from jaxir.errors import JaxirError, listing
-from jaxir.experiments.docket import Docket, RoundConfig
 from jaxir.experiments.experiment import Experiment, Recipe, data_path
+from jaxir.experiments.mining import Miner, RoundConfig
+from jaxir.imaging.blobs import THRESHOLD
 from jaxir.inference.detector import Detector
+from jaxir.inference.loading import initialize_detector
 from jaxir.io.files import digest, fingerprint
-from jaxir.metrics.detection import THRESHOLD, count, detection_ratios
+from jaxir.metrics.detection import count, detection_ratios
 from jaxir.metrics.ratios import scores
 from jaxir.numerics.objective import Objective, Variables
 from jaxir.numerics.own_code import OwnFunction
 from jaxir.numerics.precision import resolve_precision
-from jaxir.settings import Settings
+from jaxir.settings import Settings, typed_by
 from jaxir.storage.foreign import read_hub_model
 from jaxir.storage.weights import check_shapes, load_weights
 from jaxir.storage.workdir import ROUNDS
@@ -81,9 +84,9 @@ class MoreScenes(Settings):
             return partial(labelled, pairs), [s.digest for s in usable(pairs, False).values()]
         if root == SYNTHETIC:
             return lambda: generated, []
-        footage = (open_footage if self.labels == "blobs" else unlabelled_footage)(Path(root))
-        digests = [item.recording().digest for item in footage]
-        return lambda: from_stills(stills(footage, self.frames)), digests
+        videos = (open_videos if self.labels == "blobs" else unlabelled_videos)(Path(root))
+        digests = [item.recording().digest for item in videos]
+        return lambda: from_stills(stills(videos, self.frames)), digests
 
 
 class MaskData(ImageData):
@@ -110,10 +113,10 @@ class MaskData(ImageData):
 
 class CourtNetExperiment(Experiment):
     task: Literal["courtnet"] = "courtnet"
-    model: CourtNetConfig = CourtNetConfig()
+    model: Annotated[SerializeAsAny[CourtNetConfig], typed_by(detector_type)] = CourtNetConfig()
     defendant_from: str | None = None
     """A Hugging Face ViT-MAE, by name or folder. `init_from` takes precedence."""
-    loss: CourtLossConfig = CourtLossConfig()
+    loss: TrialLossConfig = TrialLossConfig()
     data: MaskData = MaskData()
 
     free_keys = Experiment.free_keys | {"data.root", "data.skip_bad"}
@@ -123,7 +126,9 @@ class CourtNetExperiment(Experiment):
         if self.loss.pixel_weight and self.model.squash != "sigmoid":
             raise ValueError("loss.pixel_weight needs model.squash=sigmoid")
         data = self.data
-        if not self.model.trial and (any(data.more.values()) or data.staging != StagingConfig()):
+        if not isinstance(self.model, TrialConfig) and (
+            any(data.more.values()) or data.staging != StagingConfig()
+        ):
             raise ValueError("data.more and data.staging need model.trial, as in courtnet_trial")
         return self
 
@@ -153,11 +158,11 @@ class CourtNetExperiment(Experiment):
         paths = [path for pair in pairs + held_out for path in pair.files]
         precision = resolve_precision(self.train.precision)
         objective: Objective
-        if self.model.trial:
+        if isinstance(self.model, TrialConfig):
             model = Trial(self.model, precision)
             objective = partial(trial_objective, model, self.loss)
             open_batches = partial(
-                self._open_docket, model, pairs, {name: draw for name, (draw, _) in more.items()}
+                self._open_regions, model, pairs, {name: draw for name, (draw, _) in more.items()}
             )
         else:
             objective = partial(court_objective, CourtNet(self.model, precision), self.loss)
@@ -168,7 +173,7 @@ class CourtNetExperiment(Experiment):
             else fingerprint(paths),
             contents=digest(content_digest(pairs + held_out), others),
             trained_on=learned,
-            initialize=partial(initialize, self.model),
+            initialize=partial(initialize_detector, self.model),
             warm_start=self._warm_start,
             objective=objective,
             open_batches=open_batches,
@@ -182,22 +187,26 @@ class CourtNetExperiment(Experiment):
         yield lambda start, _: batches(sampler, len(pairs), size, self.seed, start)
 
     @contextmanager
-    def _open_docket(
+    def _open_regions(
         self, model: Trial, pairs: list[Pair], more: dict[str, Callable[[], Draw]]
     ) -> Iterator[Batches]:
         data = self.data
         sources = [Source(labelled(pairs, data.black_hot), 1.0, data.staging)]
         sources += [Source(more[name](), s.share, s.staging) for name, s in data.more.items() if s]
-        stage = partial(draw_stage, sources, stock_of(pairs, data.black_hot))
-        size, folder = self.train.batch_size, self.folder / ROUNDS
-        yield Docket(model, stage, data.crops, data.rounds, size, self.seed, folder).batches
+        draw = partial(draw_scene, sources, stock_of(pairs, data.black_hot))
+        steps, size, folder = self.train.steps, self.train.batch_size, self.folder / ROUNDS
+        with Miner(
+            model, draw, data.crops, data.rounds, steps, size, self.seed, folder
+        ).open() as mined:
+            yield mined
 
     def _validate(self, pairs: list[Pair], variables: Variables) -> Validation:
         detector = Detector(self.model, variables, black_hot=self.data.black_hot)
-        counts = []
-        for image, mask, void, *_ in (pair.load() for pair in pairs):
-            predicted = detector.probability(image) > THRESHOLD
-            counts.append(count(predicted if void is None else predicted & ~void, mask))
+        scenes = (pair.load() for pair in pairs)
+        counts = [
+            count((detector.probability(s.image) > THRESHOLD) & ~s.void_pixels, s.mask)
+            for s in scenes
+        ]
         found = scores(detection_ratios(counts))
         # With no target in val, all that can be judged is false alarms.
         return Validation(-(found["fa"] or 0) if found["f1"] is None else found["f1"], found)

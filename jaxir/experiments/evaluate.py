@@ -3,35 +3,36 @@
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jaxir.data.datasets.image_sets import open_footage_split
-from jaxir.data.datasets.inspection import content_digest, usable
-from jaxir.data.datasets.predictions import truth_of
+from jaxir.data.datasets.image_sets import open_video_split
+from jaxir.data.datasets.inspection import content_digest, load_all, summarize
+from jaxir.data.datasets.predictions import Truth, truth_of
 from jaxir.data.datasets.splits import pick_split
 from jaxir.errors import JaxirError
 from jaxir.evaluation.boxes import score_boxes
 from jaxir.evaluation.masks import score_masks
-from jaxir.evaluation.report import Report, report_outputs
+from jaxir.evaluation.report.page import Report, report_outputs
 from jaxir.evaluation.running import run_sequences
 from jaxir.evaluation.tracks import score_tracks
 from jaxir.experiments.detection import CourtNetExperiment
 from jaxir.experiments.experiment import Experiment, data_path
-from jaxir.experiments.finding import TracksExperiment
+from jaxir.experiments.multi_tracking import TracksExperiment
 from jaxir.experiments.tracking import UcdtExperiment
+from jaxir.imaging.blobs import THRESHOLD
 from jaxir.inference.detector import Detector
-from jaxir.inference.multi_tracker import MultiTracker
+from jaxir.inference.multi.tracker import MultiTracker
 from jaxir.inference.top_hat import TOP_HAT
 from jaxir.inference.tracker import RAW_DCF, Tracker
 from jaxir.io.files import digest
 from jaxir.io.outputs import Outputs
 from jaxir.io.track_files import format_tracks, read_tracks
-from jaxir.settings import flatten
+from jaxir.settings import flatten, merge
 from jaxir.storage.weights import DEFAULT_MULTI_DETECTOR, DEFAULT_TRACKER, trained_on
 
 Progress = Callable[[list[Any]], Iterable[Any]]
@@ -46,6 +47,9 @@ class Evaluation:
     paper_scoring: bool = False
     benchmark: str | None = None
     progress: Progress = iter
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Changes to the model that is saved with the weights."""
+    threshold: float | None = None
 
     def outputs(self, folder: str | Path, key: str | None = None) -> Outputs:
         if self.experiment.task not in _REPORTS:
@@ -54,6 +58,8 @@ class Evaluation:
 
     def run(self, out: Outputs) -> Report:
         experiment, weights = self.experiment, self.weights or self.experiment.workdir
+        if self.threshold is not None and not isinstance(experiment, CourtNetExperiment):
+            raise JaxirError("--threshold is for detectors")
         if isinstance(experiment, TracksExperiment):
             report = self._tracks(experiment, self.weights or DEFAULT_MULTI_DETECTOR, out.folder)
         elif isinstance(experiment, CourtNetExperiment):
@@ -72,7 +78,7 @@ class Evaluation:
             return content_digest(pick_split(splits, self.split or "val", root))
         assert isinstance(self.experiment, UcdtExperiment)
         _, sequences = self.experiment.data.labelled(needed=True)
-        return digest(*((s.name, s.truth.tolist(), s.recording().digest) for s in sequences))
+        return digest(*((s.name, s.boxes.tolist(), s.recording().digest) for s in sequences))
 
     def _detector(self, experiment: CourtNetExperiment, weights: str) -> Report:
         """The model is the one saved with the weights; the experiment gives the data."""
@@ -85,12 +91,22 @@ class Evaluation:
                 "it, add --split all", root,
             )  # fmt: skip
         split = self.split or ("test" if "test" in splits else "val")
-        pairs = usable(pick_split(splits, split, root), experiment.data.skip_bad)
-        detector = Detector.load(weights, black_hot=experiment.data.black_hot)
-        items = self.progress([truth_of(pair) for pair in pairs])
+        pairs, data, digests = pick_split(splits, split, root), experiment.data, []
+        threshold = THRESHOLD if self.threshold is None else self.threshold
+        detector = Detector.load(
+            weights, self.settings, threshold=threshold, black_hot=data.black_hot
+        )
+
+        def items() -> Iterator[Truth]:
+            for (pair, scene), _ in zip(
+                load_all(pairs, data.skip_bad), self.progress(pairs), strict=False
+            ):
+                digests.append(summarize(pair, scene).digest)
+                yield truth_of(pair, scene)
+
         methods = {_label(weights): lambda _, image: detector.probability(image)}
-        report = score_masks(methods, items, f"{root} ({split})", self.paper_scoring)
-        _warn_if_trained_on(report, weights, [pair.digest for pair in pairs.values()], "images")
+        report = score_masks(methods, items(), f"{root} ({split})", self.paper_scoring, threshold)
+        _warn_if_trained_on(report, weights, digests, "images")
         return report
 
     def _tracker(self, experiment: UcdtExperiment, weights: str, folder: Path) -> Report:
@@ -103,7 +119,7 @@ class Evaluation:
         named = experiment.model.model_dump(
             exclude_unset=True, include={"window", "tracking", "pursuit"}
         )
-        tracker = Tracker.load(weights, named)
+        tracker = Tracker.load(weights, merge(named, dict(self.settings)))
         identity = hashlib.sha256(json.dumps(tracker.config.model_dump(mode="json")).encode())
         for array in flatten(tracker.params).values():
             identity.update(np.asarray(array).tobytes())
@@ -116,8 +132,8 @@ class Evaluation:
         if self.benchmark or self.paper_scoring:
             raise JaxirError("--benchmark and --paper-scoring are not for many targets")
         root = Path(data_path("data.root", experiment.data.root))
-        data, footage = open_footage_split(root, self.split)
-        recordings = {f"results/{item.name}.txt": item.recording() for item in footage}
+        data, videos = open_video_split(root, self.split)
+        recordings = {f"results/{item.name}.txt": item.recording() for item in videos}
         with Outputs(folder, "results", recordings) as out:
             settings, black_hot = experiment.model.model_dump(), experiment.data.black_hot
             finder = MultiTracker.load(weights, experiment.tracker, settings, black_hot=black_hot)
@@ -127,7 +143,7 @@ class Evaluation:
                     name, "".join(format_tracks(n, t.ids, t.boxes, t.scores) for n, t in tracks)
                 )
         results = [read_tracks(folder / name) for name in recordings]
-        report = score_tracks({_label(weights): results}, footage, data, experiment.iou)
+        report = score_tracks({_label(weights): results}, videos, data, experiment.iou)
         for model in (weights, experiment.tracker or DEFAULT_TRACKER):
             _warn_if_trained_on(report, model, [r.digest for r in recordings.values()], "sequences")
         return report

@@ -17,6 +17,7 @@ from jaxir.io.files import local_folder
 from jaxir.numerics.objective import Objective, Variables
 from jaxir.settings import Settings, flatten
 from jaxir.storage.weights import check_shapes, load_weights
+from jaxir.storage.workdir import Identity
 from jaxir.training.loop import Batches, TrainConfig, Validation
 from jaxir.training.optimizer import OptimizerConfig
 
@@ -69,16 +70,13 @@ class Experiment(Settings):
         check_shapes(saved, variables, self.init_from)
         return saved
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Identity:
+        """The settings that may not change when the run resumes."""
         settings = flatten(self.model_dump(mode="json"))
         free = tuple(f"{key}." for key in self.free_keys)
         fixed = {key: value for key, value in settings.items() if not f"{key}.".startswith(free)}
-        # These sections take any key, so one that is new may be the user's and not jaxir's.
-        own = {key.split(".")[2] for key in fixed if key.startswith(("loss.terms.", "data.more."))}
-        return fixed | {
-            "init_from is set": self.init_from is not None,
-            "loss.terms and data.more": sorted(own),
-        }
+        fixed["init_from is set"] = self.init_from is not None
+        return Identity(fixed, self.model_dump(mode="json", exclude_defaults=True))
 
 
 def data_path(key: str, value: str | None) -> str:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from jaxir.courtnet.model import initialize
-from jaxir.data.synthetic import stepping_target
+from jaxir.data.synthetic.scenes import stepping_target
 from jaxir.errors import JaxirError
+from jaxir.imaging.blobs import THRESHOLD
 from jaxir.inference.attention import attend
 from jaxir.inference.detector import Detector
-from jaxir.metrics.detection import THRESHOLD, count, detection_ratios
+from jaxir.inference.loading import initialize_detector
+from jaxir.metrics.detection import count, detection_ratios
 from jaxir.metrics.ratios import scores
 
 PLACES = 9
@@ -60,5 +61,7 @@ def measure_periodicity(detector: Detector) -> Periodicity:
 
 def untrained_twin(detector: Detector) -> Detector:
     """The control. The input repeats every nine frames, so random weights may show it too."""
-    variables = jax.jit(partial(initialize, detector.config))(jax.random.key(0, impl="rbg"))
+    variables = jax.jit(partial(initialize_detector, detector.config))(
+        jax.random.key(0, impl="rbg")
+    )
     return Detector(detector.config, variables)

@@ -4,17 +4,19 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import SerializeAsAny
 
 from jaxir.courtnet.config import CourtNetConfig
 from jaxir.courtnet.mae import MaeConfig, MaskedAutoencoders, initialize_mae, mae_objective
-from jaxir.data.crops import CropSampler
+from jaxir.courtnet.trial.config import detector_type
 from jaxir.data.datasets.image_sets import open_split
 from jaxir.data.datasets.inspection import Loadable, usable
 from jaxir.data.labelled import LabelledImage
-from jaxir.data.pipeline import batches
+from jaxir.data.sampling.crops import CropSampler
+from jaxir.data.sampling.pipeline import batches
 from jaxir.data.synthetic import SYNTHETIC
 from jaxir.errors import JaxirError
 from jaxir.experiments.detection import ImageData
@@ -22,6 +24,7 @@ from jaxir.experiments.experiment import Experiment, Recipe, data_path
 from jaxir.io.files import digest, file_digest, fingerprint, list_files
 from jaxir.io.images import IMAGE_SUFFIXES, read_image
 from jaxir.numerics.precision import resolve_precision
+from jaxir.settings import typed_by
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class _Unlabelled:
 
 class MaeExperiment(Experiment):
     task: Literal["mae"] = "mae"
-    model: CourtNetConfig = CourtNetConfig()
+    model: Annotated[SerializeAsAny[CourtNetConfig], typed_by(detector_type)] = CourtNetConfig()
     mae: MaeConfig = MaeConfig()
     data: ImageData = ImageData()
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from jaxir.errors import JaxirError
-from jaxir.evaluation.sweep_report import Trained
+from jaxir.evaluation.report.sweep import Trained
 from jaxir.experiments.config import load_experiment
 from jaxir.experiments.config_files import Overrides
 from jaxir.experiments.cost import cost_of

@@ -1,24 +1,25 @@
 """Training UCDT."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from typing import Any, Literal
+from functools import cached_property, partial
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, SerializeAsAny
 
-from jaxir.data.clips import ClipConfig, clip_store, cut_clips, long_enough, open_corpus
 from jaxir.data.datasets.provided import (
     provide,
     provided_recording,
     provided_sequence,
     sampled_digest,
 )
-from jaxir.data.datasets.sequences import Sequence, open_sequences
-from jaxir.data.hard_clips import ROOM, harden
-from jaxir.data.pipeline import Sampler, batches
+from jaxir.data.datasets.sequences import open_sequences
+from jaxir.data.labelled import LabelledVideo
+from jaxir.data.sampling.clips import ClipConfig, clip_store, cut_clips, long_enough, open_corpus
+from jaxir.data.sampling.hard_clips import ROOM, harden
+from jaxir.data.sampling.pipeline import Sampler, batches
 from jaxir.errors import JaxirError, listing
 from jaxir.evaluation.running import run_sequence
 from jaxir.experiments.experiment import Experiment, Recipe, data_path
@@ -30,12 +31,14 @@ from jaxir.metrics.tracking import frame_errors, stack_curves, tracking_ratios
 from jaxir.numerics.objective import Variables
 from jaxir.numerics.own_code import OwnFunction
 from jaxir.numerics.precision import resolve_precision
-from jaxir.settings import Settings
+from jaxir.settings import Settings, typed_by
 from jaxir.training.loop import Batches, Validation
 from jaxir.training.sharding import check_batch_size
 from jaxir.ucdt.config import UcdtConfig
 from jaxir.ucdt.model import initialize
-from jaxir.ucdt.objective import CycleLossConfig, ucdt_objective
+from jaxir.ucdt.objective import CycleLossConfig, paper_cycles, ucdt_objective
+from jaxir.ucdt.pursuit.closed_cycle import closed_cycles
+from jaxir.ucdt.pursuit.config import PursuitConfig, tracker_type
 
 _log = logging.getLogger(__name__)
 
@@ -56,9 +59,12 @@ class VideoData(Settings):
     provider: OwnFunction | None = None
     """Returns any of the three in place of its folder: videos, or for `val` (video, boxes)."""
 
+    @cached_property
+    def _given(self) -> Mapping[str, Sequence[Any]]:
+        return provide(self.provider, ("source", "target", "val")) if self.provider else {}
+
     def _provided(self, part: str) -> list[tuple[str, Any]]:
-        given = provide(self.provider, ("source", "target", "val")) if self.provider else {}
-        return [(f"{part}_{index}", item) for index, item in enumerate(given.get(part, ()))]
+        return [(f"{part}_{index}", item) for index, item in enumerate(self._given.get(part, ()))]
 
     def corpus(self, domain: str) -> dict[Recording, int]:
         if given := self._provided(domain):
@@ -67,7 +73,7 @@ class VideoData(Settings):
         root = data_path(f"data.{domain}", getattr(self, domain))
         return open_corpus(root, domain == "source", self.clips.gap)
 
-    def labelled(self, needed: bool) -> tuple[str, list[Sequence]]:
+    def labelled(self, needed: bool) -> tuple[str, list[LabelledVideo]]:
         """A name for messages, and the sequences of `val`."""
         if given := self._provided("val"):
             return "data.provider", [provided_sequence(*item) for item in given]
@@ -79,7 +85,7 @@ class VideoData(Settings):
 
 class UcdtExperiment(Experiment):
     task: Literal["ucdt"] = "ucdt"
-    model: UcdtConfig = UcdtConfig()
+    model: Annotated[SerializeAsAny[UcdtConfig], typed_by(tracker_type)] = UcdtConfig()
     loss: CycleLossConfig = CycleLossConfig()
     data: VideoData = VideoData()
 
@@ -99,7 +105,7 @@ class UcdtExperiment(Experiment):
         trained_on = [path for corpus in corpora.values() for r in corpus for path in r.files]
         validated_on = [path for sequence in held_out for path in sequence.recording().files]
         learned = [r.digest for corpus in corpora.values() for r in corpus if r.files]
-        checked = [(s.recording().digest, s.truth.tolist()) for s in held_out]
+        checked = [(s.recording().digest, s.boxes.tolist()) for s in held_out]
         shared = {p.resolve() for p in trained_on} & {p.resolve() for p in validated_on}
         copies = [s.name for s in held_out if s.recording().digest in learned]
         if leaks := sorted(map(str, shared)) or copies:
@@ -108,6 +114,7 @@ class UcdtExperiment(Experiment):
                 "even without their labels; keep the folders apart, or set data.val=null"
             )
         firsts = (next(r.frames()).load() for corpus in corpora.values() for r in corpus)
+        cycles = closed_cycles if isinstance(self.model, PursuitConfig) else paper_cycles
         precision = resolve_precision(self.train.precision)
         return Recipe(
             fingerprint=fingerprint(trained_on + validated_on)
@@ -116,7 +123,7 @@ class UcdtExperiment(Experiment):
             trained_on=learned,
             initialize=partial(initialize, self.model),
             warm_start=self.start_from_weights,
-            objective=partial(ucdt_objective, self.model, self.loss, precision),
+            objective=partial(ucdt_objective, self.model, self.loss, precision, cycles_of=cycles),
             open_batches=partial(self._open_batches, corpora),
             validate=partial(self.validate_on, held_out) if held_out else None,
         )
@@ -124,13 +131,12 @@ class UcdtExperiment(Experiment):
     @contextmanager
     def _open_batches(self, corpora: dict[str, dict[Recording, int]]) -> Iterator[Batches]:
         size, share = self.model.window.size, self.train.batch_size // len(corpora)
-        stored = round(ROOM * size) if self.model.pursuit else size
+        closed = isinstance(self.model, PursuitConfig)
+        stored = round(ROOM * size) if closed else size
 
         def example(read: Sampler, index: int, random: np.random.Generator) -> Any:
             clip = read(index, random)
-            return (
-                harden(clip, size, self.data.clips.hardness, random) if self.model.pursuit else clip
-            )
+            return harden(clip, size, self.data.clips.hardness, random) if closed else clip
 
         with ExitStack() as stores:
 
@@ -149,10 +155,10 @@ class UcdtExperiment(Experiment):
 
             yield stream
 
-    def validate_on(self, sequences: list[Sequence], variables: Variables) -> Validation:
+    def validate_on(self, sequences: list[LabelledVideo], variables: Variables) -> Validation:
         tracker, frames = Tracker(self.model, variables), self.data.val_frames
         errors = [
-            frame_errors(run_sequence(tracker, s, frames).boxes, s.truth[:frames])
+            frame_errors(run_sequence(tracker, s, frames).boxes, s.boxes[:frames])
             for s in sequences
         ]
         found = scores(tracking_ratios(stack_curves(errors)))

@@ -25,10 +25,13 @@ def train(experiment: Experiment, listener: Listener = lambda step, entry: None)
     # Whatever can be refused is refused before the workdir is touched.
     check_batch_size(config.batch_size, config.accumulate)
     recipe = experiment.recipe()
-    identity = experiment.identity() | {
-        "data (a hash of its files)": recipe.fingerprint,
-        "data (a hash of its contents)": recipe.contents,
-    }
+    identity = experiment.identity()
+    identity.values.update(
+        {
+            "data (a hash of its files)": recipe.fingerprint,
+            "data (a hash of its contents)": recipe.contents,
+        }
+    )
     check_workdir(workdir, identity)
 
     # The default generator takes far longer to compile, once for each shape of parameter.

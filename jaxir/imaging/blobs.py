@@ -2,9 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
+
+from jaxir.errors import JaxirError
+
+THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,28 @@ def find_blobs(mask: np.ndarray) -> Blobs:
         np.ascontiguousarray(mask, bool).view(np.uint8), 8, cv2.CV_32S, cv2.CCL_SAUF
     )
     return Blobs(labels, stats[1:, :4], centroids[1:] + 0.5, stats[1:, 4])
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise JaxirError(f"a threshold is a score from 0 to 1, not {threshold:g}")
+
+
+def target_pixels(probability: Any, threshold: float) -> Any:
+    """A higher threshold drops whole targets, and does not shrink the others."""
+    return probability > min(threshold, THRESHOLD)
+
+
+def find_targets(probability: np.ndarray, threshold: float) -> tuple[np.ndarray, Blobs, np.ndarray]:
+    """The mask of the blobs whose score reaches the threshold, those blobs, and their scores."""
+    mask = target_pixels(probability, threshold)
+    while True:
+        blobs = find_blobs(mask)
+        scores = np.zeros(len(blobs), np.float32)
+        np.maximum.at(scores, blobs.labels[mask] - 1, probability[mask])
+        if (scores >= threshold).all():
+            return mask, blobs, scores
+        mask = np.r_[False, scores >= threshold][blobs.labels]
 
 
 def filled_boxes(boxes: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:

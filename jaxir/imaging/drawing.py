@@ -6,6 +6,7 @@ from collections import deque
 import cv2
 import numpy as np
 
+from jaxir.imaging.boxes import center_of
 from jaxir.imaging.pixels import byte_levels, rescale
 
 FOUND, LOST = (0, 230, 90), (255, 70, 70)
@@ -48,7 +49,7 @@ class Trails:
         self._recent: deque[dict[int, np.ndarray]] = deque(maxlen=length)
 
     def draw(self, image: np.ndarray, ids: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        self._recent.append(dict(zip(ids.tolist(), boxes[:, :2] + boxes[:, 2:] / 2, strict=True)))
+        self._recent.append(dict(zip(ids.tolist(), center_of(boxes), strict=True)))
         picture = to_display(image)
         width = _thickness(picture)
         for identity, box in zip(ids.tolist(), boxes, strict=True):

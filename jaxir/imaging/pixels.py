@@ -1,22 +1,27 @@
-"""Any image array, as clean grey levels."""
+"""Any image array, as clean grey levels. From `as_channels` on, in NumPy or JAX."""
 
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxir.errors import JaxirError
+from jaxir.imaging.filters import (
+    changed_if,
+    fill_along_lines,
+    luma,
+    max_of_neighbours,
+    median_filter,
+    resize,
+)
 
 MAX_PIXELS = 2**28
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-LEVEL_PERCENTILES = np.array([0.1, 99.9])
+_LEVEL_PERCENTILES = np.array([0.1, 99.9])
 _SAMPLE_SIZE = 16_384
 _STUCK_AT = np.array([0, 2**12 - 1, 2**14 - 1, 2**16 - 1], np.float32)
 # What rasters put where they have no data; near the limits of float32, anything does.
 _FILL_VALUES = -np.array([999, 999.9, 9999, 9999.9, 32767, 32768, 99999, 999999, 2**31], np.float32)
 _HUGE = np.float32(1e20)
-_RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 
 
 def check_size(width: int, height: int, source: object = "this image") -> None:
@@ -30,7 +35,16 @@ def as_image(array: ArrayLike, source: object = "this image") -> np.ndarray:
     """A checked array, as (height, width) or (height, width, RGB), at its own depth."""
     if isinstance(array, np.ma.MaskedArray) and array.mask.any():
         array = np.ma.filled(array.astype(np.result_type(array, np.float32)), np.nan)
-    image = np.asarray(array)
+    try:
+        return as_channels(np.asarray(array), source)
+    except TypeError as error:
+        raise JaxirError(
+            f"{source} has no values yet; under jit or vmap, use jaxir.blocks.detect or "
+            "jaxir.ucdt.tracking"
+        ) from error
+
+
+def as_channels(image: Any, source: object = "this image") -> Any:
     if image.ndim == 3 and image.shape[2] in (1, 2, 3, 4):
         image = image[..., :3] if image.shape[2] > 2 else image[..., 0]
     if image.shape[2:] not in ((), (3,)) or image.ndim < 2 or image.dtype.kind not in "buif":
@@ -42,18 +56,19 @@ def as_image(array: ArrayLike, source: object = "this image") -> np.ndarray:
     return image * np.uint8(255) if image.dtype == bool else image
 
 
-def has_data(values: Any) -> Any:
-    """False for NaN, infinity and fill values, in float32 of NumPy or JAX."""
-    return (abs(values) < _HUGE) & ~values.__array_namespace__().isin(values, _FILL_VALUES)
-
-
-def to_float(image: np.ndarray) -> np.ndarray:
+def to_float(image: Any) -> Any:
     """A float32 copy, with NaN in every pixel that holds no data."""
+    xp = image.__array_namespace__()
     with np.errstate(over="ignore"):
-        values = image.astype(np.float32, order="C")
-    if image.dtype.kind != "u" and not _FILL_VALUES.max() < values.min() <= values.max() < _HUGE:
-        values[~has_data(values)] = np.nan
-    return values
+        values = xp.array(image, np.float32, order="C" if xp is np else "K")
+    if image.dtype.kind == "u":
+        return values
+
+    def blank(values: Any) -> Any:
+        return xp.where((abs(values) < _HUGE) & ~xp.isin(values, _FILL_VALUES), values, np.nan)
+
+    ordinary = (values.min() > _FILL_VALUES.max()) & (values.max() < _HUGE)
+    return changed_if(values, ~ordinary, blank)
 
 
 def sample(image: Any) -> Any:
@@ -62,81 +77,65 @@ def sample(image: Any) -> Any:
     return image[::stride, ::stride]
 
 
-def to_grey(image: np.ndarray) -> np.ndarray:
+def to_grey(image: Any) -> Any:
     """float32 in the image's own units, with gaps and dead pixels filled from their neighbours."""
     grey = to_float(image)
-    if grey.ndim == 3:
-        grey = cv2.cvtColor(grey, cv2.COLOR_RGB2GRAY)
+    grey = luma(grey) if grey.ndim == 3 else grey
     if image.dtype == np.uint8:
         return grey
-    return _mend_dead_pixels(_fill_gaps(grey))
+    if image.dtype.kind != "u":
+        grey = changed_if(grey, (grey != grey).any(), _fill_gaps)
+    return _mend_dead_pixels(grey)
 
 
-def _fill_gaps(grey: np.ndarray) -> np.ndarray:
-    gaps = ~np.isfinite(grey)
-    if not gaps.any():
-        return grey
-    if gaps.all():
-        return np.zeros_like(grey)
-    # A constant would turn each gap into a bright or dark spot.
-    _, nearest = cv2.distanceTransformWithLabels(
-        gaps.view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return grey[~gaps][nearest - 1]
+def _fill_gaps(grey: Any) -> Any:
+    """A constant would turn each gap into a bright or dark spot."""
+    grey = fill_along_lines(grey)
+    xp = grey.__array_namespace__()
+    # Where a blank row meets a blank column, it takes a second turn.
+    return changed_if(grey, xp.isnan(grey).any(), lambda g: xp.nan_to_num(fill_along_lines(g)))
 
 
-def is_dead(grey: Any, excess: Any, excess_around: Any, span: Any) -> Any:
+def _mend_dead_pixels(grey: Any) -> Any:
     """A dead or hot pixel is far outside the scene's range, and its neighbours show no sign of it.
 
     Optics spread even a point target over its neighbours, so that is left alone. Stuck pixels also
     come in clumps and columns, at a converter's lowest or highest count.
     """
-    stuck = grey.__array_namespace__().isin(grey, _STUCK_AT)
-    return (excess > span) & ((excess_around < 0.1 * excess) | stuck)
+    xp, median = grey.__array_namespace__(), median_filter(grey, 3)
+    excess, span = abs(grey - median), median.max() - median.min()
+
+    def mend(grey: Any) -> Any:
+        alone = max_of_neighbours(excess) < 0.1 * excess
+        return xp.where((excess > span) & (alone | xp.isin(grey, _STUCK_AT)), median, grey)
+
+    return changed_if(grey, excess.max() > span, mend)
 
 
-def _mend_dead_pixels(grey: np.ndarray) -> np.ndarray:
-    median = cv2.medianBlur(grey, 3)
-    span = float(median.max() - median.min())
-    excess = cv2.absdiff(grey, median)
-    if excess.max() > span:
-        np.copyto(grey, median, where=is_dead(grey, excess, cv2.dilate(excess, _RING), span))
-    return grey
-
-
-def byte_levels(image: np.ndarray) -> tuple[float, float]:
+def byte_levels(image: Any) -> tuple[Any, Any]:
     """The values that stand for 0 and 255. A few dead pixels or NaNs do not move them."""
     if image.dtype == np.uint8:
         return 0.0, 255.0
-    values = to_float(sample(image))
-    values = values[np.isfinite(values)]
-    if not values.size:
-        return 0.0, 255.0
-    low, high = map(float, np.percentile(values, LEVEL_PERCENTILES))
-    return low, high if high > low else low + 255.0
+    xp, values = image.__array_namespace__(), to_float(sample(image))
+    values = changed_if(values, xp.isnan(values).all(), xp.zeros_like)
+    low, high = xp.nanpercentile(values, _LEVEL_PERCENTILES).astype(np.float32)
+    return low, xp.where(high > low, high, low + 255)
 
 
-def rescale(values: np.ndarray, levels: tuple[float, float]) -> np.ndarray:
+def rescale(image: Any, levels: tuple[Any, Any]) -> Any:
     """`levels` become 0 and 255. There is headroom, since a small target lies beyond them."""
-    values = to_float(values)
-    if levels == (0.0, 255.0) and np.isfinite(values).all():
+    (low, high), values = levels, to_float(image)
+    if image.dtype == np.uint8:
         return values
-    low, high = levels
-    return np.nan_to_num((values - low) * (255 / (high - low)), nan=127.5).clip(-255, 510)
-
-
-def resize(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """To (height, width), averaging when it shrinks so that no small target is skipped."""
-    shrinks = shape[0] * shape[1] < image.shape[0] * image.shape[1]
-    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    return cv2.resize(image, (shape[1], shape[0]), interpolation=method)
+    scaled = (values - low) * (255 / (high - low))
+    return image.__array_namespace__().nan_to_num(scaled, nan=127.5).clip(-255, 510)
 
 
 def resize_mask(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return resize(mask.astype(np.float32), shape) >= 0.5
 
 
-def turn(squares: np.ndarray, way: int, axis: int = 0) -> np.ndarray:
+def turn(squares: Any, way: int, axis: int = 0) -> Any:
     """One of the 8 mirror images and quarter turns, in the plane of `axis` and the next."""
     down, across = (slice(None, None, -1 if way & bit else 1) for bit in (1, 2))
     mirrored = squares[(*[slice(None)] * axis, down, across)]

@@ -1,14 +1,14 @@
 """How an image of any size becomes the fixed-size views that a network sees."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from einops import rearrange
-from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from jaxir.imaging.contrast import local_contrast
-from jaxir.imaging.pixels import byte_levels, rescale, resize, to_grey
+from jaxir.imaging.filters import resize, tiles
+from jaxir.imaging.pixels import byte_levels, rescale, to_grey
 from jaxir.settings import Settings
 
 
@@ -31,26 +31,25 @@ class ViewConfig(Settings):
         return slice(self.margin, self.margin + self.size)
 
 
-def to_plane(image: np.ndarray, config: ViewConfig, black_hot: bool = False) -> np.ndarray:
-    """The float32 plane that views are cut from."""
+def to_plane(image: Any, config: ViewConfig, black_hot: bool = False) -> Any:
+    """The float32 plane that views are cut from. This and the next two take NumPy or JAX arrays."""
     if config.mode == "tiles":
         plane = local_contrast(image, config.contrast_window)
     else:
         grey = rescale(to_grey(image), byte_levels(image))
         plane = resize(grey, (config.size, config.size)) / 127.5 - 1
-    return np.negative(plane, out=plane) if black_hot else plane
+    if black_hot:
+        plane *= -1
+    return plane
 
 
-def to_views(plane: np.ndarray, config: ViewConfig) -> np.ndarray:
-    """(rows, columns, side, side) views that cover the plane. They share one padded copy of it."""
-    size, margin, side = config.size, config.margin, config.padded_size
-    padded = np.pad(plane, [(margin, margin + -length % size) for length in plane.shape])
-    return sliding_window_view(padded, (side, side))[::size, ::size]
+def to_views(plane: Any, config: ViewConfig) -> Any:
+    """(rows, columns, side, side) views that cover the plane."""
+    rims = [(config.margin, config.margin + -length % config.size) for length in plane.shape]
+    return tiles(plane.__array_namespace__().pad(plane, rims), config.padded_size, config.size)
 
 
-def from_views(
-    maps: np.ndarray, rows: int, shape: tuple[int, ...], config: ViewConfig
-) -> np.ndarray:
+def from_views(maps: Any, rows: int, shape: tuple[int, ...], config: ViewConfig) -> Any:
     """One (size, size) map per view, put together at the image's own `shape`."""
     whole = rearrange(maps, "(r c) y x -> (r y) (c x)", r=rows)
     return whole[: shape[0], : shape[1]] if config.mode == "tiles" else resize(whole, shape)

@@ -2,50 +2,48 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 
+from jaxir.imaging.filters import resize, warp
 from jaxir.imaging.pixels import rescale, to_grey
 
 
-def window_grid(center: Any, extent: Any, size: int) -> tuple[Any, Any]:
-    """The array index of a window's first sample and the step to the next, each as x, y."""
-    step = extent / size
-    return center - extent / 2 + step / 2 - 0.5, step
+def cut_window(frame: Any, center: Any, extent: Any, size: int, samples: int = 1) -> Any:
+    """In NumPy or JAX. Each pixel is the mean of so many samples each way."""
+    return _averaged(_sampled(frame, center, extent, samples * size), size)
 
 
 def cut_windows(
-    frame: np.ndarray,
-    center: np.ndarray,
-    extents: np.ndarray,
-    size: int,
-    levels: tuple[float, float],
-) -> np.ndarray:
-    """(extents, size, size, 1 or 3) float32, with `levels` as 0 and 255 and edge pixels repeated.
-
-    Only the part of the frame under the windows is touched, so its size does not matter.
+    frame: np.ndarray, centers: np.ndarray, extents: np.ndarray, size: int, samples: int = 1,
+    levels: tuple[float, float] | None = None,
+) -> np.ndarray:  # fmt: skip
+    """(..., size, size, colours) float32 from a raw frame, of which only the parts under them are
+    touched. `levels` become 0 and 255; without them, windows are grey in the frame's own units.
     """
-    corner, region = _region(frame, center, extents.max(axis=0))
-    region = rescale(region, levels)
-    windows = [_warp(region, center - corner, extent, size) for extent in extents]
-    return np.stack(windows).reshape(len(extents), size, size, -1)
-
-
-def cut_grey_windows(
-    frame: np.ndarray, centers: np.ndarray, extents: np.ndarray, size: int, samples: int
-) -> np.ndarray:
-    """(centers, size, size, 1) float32 in the frame's own units, with dead pixels mended."""
-    windows = np.empty((len(centers), size, size), np.float32)
-    for window, center, extent in zip(windows, centers.tolist(), extents.tolist(), strict=True):
+    colors = frame.shape[2] if levels and frame.ndim == 3 else 1
+    windows = np.empty((centers.size // 2, size, size, colors), np.float32)
+    places = zip(centers.reshape(-1, 2).tolist(), extents.reshape(-1, 2).tolist(), strict=True)
+    for window, (center, extent) in zip(windows, places, strict=True):
         corner, region = _region(frame, center, extent)
-        middle = [center[0] - corner[0], center[1] - corner[1]]
+        middle, fine = [center[0] - corner[0], center[1] - corner[1]], samples * size
         # Whichever is smaller is converted: what lies under the window, or the window.
-        if frame.dtype != np.uint8 or extent[0] * extent[1] < (samples * size) ** 2:
-            fine = _warp(to_grey(region), middle, extent, samples * size)
+        if levels or frame.dtype != np.uint8 or extent[0] * extent[1] < fine**2:
+            region = rescale(region, levels) if levels else to_grey(region)
+            cut = cut_window(region, middle, extent, size, samples)
         else:
-            fine = to_grey(_warp(region, middle, extent, samples * size))
-        cv2.resize(fine, (size, size), window, interpolation=cv2.INTER_AREA)
-    return windows[..., None]
+            cut = _averaged(to_grey(_sampled(region, middle, extent, fine)), size)
+        window[:] = cut.reshape(window.shape)
+    return windows.reshape(*centers.shape[:-1], size, size, colors)
+
+
+def _sampled(frame: Any, center: Any, extent: Any, size: int) -> Any:
+    step = [extent[axis] / size for axis in (0, 1)]
+    origin = [center[axis] - extent[axis] / 2 + step[axis] / 2 - 0.5 for axis in (0, 1)]
+    return warp(frame, origin, step, size)
+
+
+def _averaged(window: Any, size: int) -> Any:
+    return window if len(window) == size else resize(window, (size, size))
 
 
 def _region(frame: np.ndarray, center: Any, extent: Any) -> tuple[list[int], np.ndarray]:
@@ -55,10 +53,3 @@ def _region(frame: np.ndarray, center: Any, extent: Any) -> tuple[list[int], np.
         low = int(min(max(middle - length / 2 - 2, 0), limit - 1))
         spans.append(slice(low, int(min(max(middle + length / 2 + 2, low + 1), limit))))
     return [span.start for span in spans], frame[spans[1], spans[0]]
-
-
-def _warp(region: np.ndarray, center: Any, extent: Any, size: int) -> np.ndarray:
-    (left, across), (top, down) = (window_grid(center[i], extent[i], size) for i in (0, 1))
-    matrix = np.array([[across, 0, left], [0, down, top]], np.float64)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(region, matrix, (size, size), None, flags, cv2.BORDER_REPLICATE)

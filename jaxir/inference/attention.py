@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxir.courtnet.model import CourtNet, squash
-from jaxir.courtnet.trial import Trial
+from jaxir.courtnet.trial.model import Trial
 from jaxir.errors import JaxirError
 from jaxir.imaging.views import from_views
 from jaxir.inference.detector import Detector
@@ -31,7 +31,7 @@ class Attention(NamedTuple):
 def _attend(model: CourtNet | Trial, variables: Variables, view: jax.Array) -> Any:
     config = model.config
     logits: Any
-    logits, sown = model.apply(variables, view[None], method="accuse", mutable="intermediates")
+    logits, sown = model.apply(variables, view[None], method="propose", mutable="intermediates")
     encoder = sown["intermediates"]["prosecution"]["encoder"]
     blocks = [encoder[f"block_{index}"] for index in range(len(encoder))]
     coarse = jnp.stack([block["coarse"]["map"][0].mean(axis=(0, 1, 2)) for block in blocks]).mean(0)

@@ -11,12 +11,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxir.imaging.blobs import find_blobs
+from jaxir.errors import JaxirError
+from jaxir.imaging.blobs import THRESHOLD, check_threshold, find_targets
 from jaxir.imaging.pixels import as_image
+from jaxir.io.ahead import ahead
 from jaxir.io.frame_order import check_frames_first
 from jaxir.io.frames import open_recording
 from jaxir.io.images import read_image
-from jaxir.metrics.detection import THRESHOLD
 
 ImageLike = str | PathLike[str] | ArrayLike
 Source = str | PathLike[str] | Iterable[ImageLike]
@@ -24,6 +25,14 @@ Source = str | PathLike[str] | Iterable[ImageLike]
 
 def to_image(source: ImageLike) -> np.ndarray:
     return read_image(Path(source)) if isinstance(source, str | PathLike) else as_image(source)
+
+
+def to_images(sources: Iterable[ImageLike]) -> Iterator[np.ndarray]:
+    if isinstance(sources, str | PathLike):
+        raise JaxirError("a batch is a list of paths or arrays; for one image, call the detector")
+    if isinstance(sources, list | tuple):  # another iterable may fill one array again and again
+        return ahead(map(to_image, sources))
+    return (image.copy() for image in images_of(sources))
 
 
 def images_of(source: Source, start: int = 0, end: int | None = None) -> Iterator[np.ndarray]:
@@ -48,11 +57,8 @@ class Detection:
     """The highest probability in each target."""
 
     @classmethod
-    def from_probability(cls, probability: np.ndarray) -> Self:
-        mask = probability > THRESHOLD
-        blobs = find_blobs(mask)
-        scores = np.zeros(len(blobs), np.float32)
-        np.maximum.at(scores, blobs.labels[mask] - 1, probability[mask])
+    def from_probability(cls, probability: np.ndarray, threshold: float = THRESHOLD) -> Self:
+        mask, blobs, scores = find_targets(probability, threshold)
         order = np.argsort(-scores, kind="stable")
         return cls(probability, mask, blobs.boxes[order], blobs.centers[order], scores[order])
 
@@ -66,16 +72,27 @@ class Hearing:
 
     masks: dict[str, np.ndarray]
     weights: dict[str, float]
-    """In a trial, each region has its own; these are their means, weighted by guilt."""
+    """In a trial, each region has its own; these are their means, weighted by score."""
     verdict: np.ndarray
 
 
 class Finder(ABC):
     """Call it on a path or an array to get a `Detection`."""
 
+    draws_loose_boxes = False
+    """Its masks are filled boxes, with the margin that people leave around a target."""
+
+    def __init__(self, threshold: float = THRESHOLD, black_hot: bool = False) -> None:
+        check_threshold(threshold)
+        self.threshold, self.black_hot = threshold, black_hot
+
     @abstractmethod
     def probability(self, image: ImageLike) -> np.ndarray:
         """The map alone, without looking for targets in it."""
 
     def __call__(self, image: ImageLike) -> Detection:
-        return Detection.from_probability(self.probability(image))
+        return Detection.from_probability(self.probability(image), self.threshold)
+
+    def batch(self, images: Iterable[ImageLike]) -> list[Detection]:
+        """One result for each, in order. They may differ in size."""
+        return list(map(self, to_images(images)))

@@ -11,10 +11,7 @@ _SIDE, _CUT = 9, 0.45
 
 
 class TopHat(Finder):
-    """What an opening removes, cut at 0.45 of its maximum. It accuses something in any scene."""
-
-    def __init__(self, black_hot: bool = False) -> None:
-        self.black_hot = black_hot
+    """What an opening removes, cut at 0.45 of its maximum. It finds something in any scene."""
 
     def probability(self, image: ImageLike) -> np.ndarray:
         operation = cv2.MORPH_BLACKHAT if self.black_hot else cv2.MORPH_TOPHAT

@@ -10,13 +10,16 @@ from numpy.typing import ArrayLike
 
 from jaxir.errors import JaxirError
 from jaxir.inference.detection import ImageLike, Source, images_of, to_image
-from jaxir.inference.following import TrackResult, check_boxes
-from jaxir.inference.pursuer import Pursuer
-from jaxir.inference.three_scales import ScaleSearcher
+from jaxir.inference.host_tracker import HostTracker
+from jaxir.inference.loading import load_config
+from jaxir.inference.track_result import TrackResult, check_boxes
 from jaxir.numerics.objective import Variables
-from jaxir.settings import merge, parse_settings
 from jaxir.storage.weights import DEFAULT_TRACKER, Weights, load_weights
 from jaxir.ucdt.config import UcdtConfig
+from jaxir.ucdt.model import initialize
+from jaxir.ucdt.preset import TrackState
+from jaxir.ucdt.pursuit.config import tracker_type
+from jaxir.ucdt.tracking import preset_of
 
 RAW_DCF = "raw-dcf"
 # Raw pixels cannot judge scale: given the choice, the box grows on every frame.
@@ -25,17 +28,15 @@ _RAW_WEIGHTS = Weights("ucdt", {"features": None, "tracking": _RAW_TRACKING}, {"
 
 
 class TrackerState(NamedTuple):
-    targets: Any
+    targets: TrackState
     several: bool
 
 
 class Tracker:
-    """Only the windows around the target go to the device, so frame size costs nothing."""
-
     def __init__(self, config: UcdtConfig, variables: Variables) -> None:
-        self.config = config
-        self.params = jax.device_put(variables["params"], jax.local_devices()[0])
-        self._step = (Pursuer if config.pursuit else ScaleSearcher)(config, self.params)
+        self.config, self.preset = config, preset_of(config)
+        self.params = jax.device_put(variables["params"])
+        self._driver = HostTracker(self.preset, self.params)
 
     @classmethod
     def load(
@@ -48,18 +49,16 @@ class Tracker:
         saved = (
             _RAW_WEIGHTS if weights == RAW_DCF else load_weights(weights or DEFAULT_TRACKER, "ucdt")
         )
-        config = parse_settings(UcdtConfig, merge(saved.config, dict(settings or {})), "settings")
-        return cls(config, saved.variables)
+        return cls(load_config(saved, settings, tracker_type, initialize), saved.variables)
 
     def init(self, frame: ImageLike, box: ArrayLike) -> TrackerState:
         """`box` is x, y, w, h, or a row of them for each of several targets."""
-        frame = to_image(frame)
-        boxes = check_boxes(box, frame)
-        return TrackerState(self._step.begin(frame, np.atleast_2d(boxes)), boxes.ndim == 2)
+        return self._begin(to_image(frame), box)[0]
 
     def update(self, state: TrackerState, frame: ImageLike) -> tuple[TrackerState, TrackResult]:
-        targets, found = self._step.advance(state.targets, to_image(frame))
-        return TrackerState(targets, state.several), TrackResult.of(*found, state.several)
+        targets = self._driver.advance(state.targets, to_image(frame))
+        result = TrackResult.of(*targets.motion.estimate, state.several)
+        return state._replace(targets=targets), result
 
     def track(
         self,
@@ -76,8 +75,13 @@ class Tracker:
         frames = images_of(source, start, end)
         if (first := next(frames, None)) is None:
             raise JaxirError("there are no frames to track")
-        state = self.init(first, box)
-        yield TrackResult.given(check_boxes(box, first))
+        state, result = self._begin(first, box)
+        yield result
         for frame in frames:
             state, result = self.update(state, frame)
             yield result
+
+    def _begin(self, frame: np.ndarray, box: ArrayLike) -> tuple[TrackerState, TrackResult]:
+        boxes = check_boxes(box, frame)
+        targets = self._driver.begin(frame, np.atleast_2d(boxes))
+        return TrackerState(targets, boxes.ndim == 2), TrackResult.given(boxes)

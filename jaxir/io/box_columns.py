@@ -42,8 +42,8 @@ _KNOWN = frozenset().union(*_CORNER, *_OPPOSITE, *_CENTER, *_SIZE, FRAME, IDENTI
 _OWN_TABLES = (["frame", "time"], ["source", "frame"])
 
 
-def read_box_table(path: Path) -> Table:
-    table = read_table(path, _KNOWN)
+def read_box_table(path: Path, text: str | None = None) -> Table:
+    table = read_table(path, _KNOWN, text)
     if table.header[:2] in _OWN_TABLES and "score" in table.header:
         raise JaxirError(f"{path} is jaxir's own table, which counts from 0; use the .txt with it")
     return table

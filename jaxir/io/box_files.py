@@ -7,6 +7,7 @@ import numpy as np
 from jaxir.errors import JaxirError
 from jaxir.io.box_columns import FRAME, marked_absent, named_boxes, read_box_table
 from jaxir.io.files import read_json, read_text, write_file
+from jaxir.io.tables import Table
 from jaxir.metrics.tracking import is_fractional
 
 _ORIGIN = np.array([1.0, 1.0, 0.0, 0.0])
@@ -28,8 +29,9 @@ def to_file_coordinates(boxes: np.ndarray) -> np.ndarray:
 
 def read_boxes(path: Path) -> np.ndarray:
     """(frames, 4). A frame with no box has NaNs or no area."""
-    is_json = path.suffix.lower() == ".json" or read_text(path).lstrip().startswith("{")
-    values = _anti_uav(path) if is_json else _text(path)
+    text = read_text(path)
+    is_json = path.suffix.lower() == ".json" or text.lstrip().startswith("{")
+    values = _anti_uav(path) if is_json else _rows(read_box_table(path, text))
     if not len(values):
         raise JaxirError(f"{path} holds no boxes; write one row of x,y,w,h for each frame")
     if values.shape[1] not in (4, 8):
@@ -37,8 +39,7 @@ def read_boxes(path: Path) -> np.ndarray:
     return from_file_coordinates(values, path)
 
 
-def _text(path: Path) -> np.ndarray:
-    table = read_box_table(path)
+def _rows(table: Table) -> np.ndarray:
     if not table.lines:
         return np.zeros((0, 4))
     if not table.header:
@@ -54,8 +55,8 @@ def _text(path: Path) -> np.ndarray:
     if len(wrong := np.flatnonzero(np.diff(frames) != 1)):
         before, after = frames[wrong[0] :][:2]
         raise JaxirError(
-            f"{path} goes from frame {before} to frame {after}; write one row for each frame, "
-            "with NaN where there is no box"
+            f"{table.path} goes from frame {before} to frame {after}; write one row for "
+            "each frame, with NaN where there is no box"
         )
     return values[np.argsort(cells.astype(int))]
 

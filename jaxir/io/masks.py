@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from jaxir.errors import JaxirError
-from jaxir.imaging.pixels import as_image, resize, resize_mask, sample
+from jaxir.imaging.filters import resize
+from jaxir.imaging.pixels import as_image, resize_mask, sample
 from jaxir.io.images import JPEG_SUFFIXES, read_pixels
 
 _VOID_LEVELS, _VOC_VOID = (255, 65535), (224, 224, 192)

@@ -90,9 +90,10 @@ class Table:
         return JaxirError(f"{self.path}, line {number}: {fault}")
 
 
-def read_table(path: Path, known: Collection[str] = ()) -> Table:
+def read_table(path: Path, known: Collection[str] = (), text: str | None = None) -> Table:
     """A line above the rows is a header if it has `known` names, or a name for each column."""
-    lines = unicodedata.normalize("NFKC", read_text(path)).replace("\u2212", "-").splitlines()
+    text = read_text(path) if text is None else text
+    lines = unicodedata.normalize("NFKC", text).replace("\u2212", "-").splitlines()
     first = next((number for number, line in enumerate(lines) if _is_row(line)), len(lines))
     above = [number for number in range(first) if _words(lines[number])]
     names = {number: _names(lines[number], _separator(lines[number])) for number in above}

@@ -16,7 +16,8 @@ import av
 import numpy as np
 
 from jaxir.errors import JaxirError
-from jaxir.imaging.pixels import resize, turn
+from jaxir.imaging.filters import resize
+from jaxir.imaging.pixels import turn
 from jaxir.io.ahead import wait_until
 
 VIDEO_SUFFIXES = frozenset(

@@ -7,7 +7,6 @@ import numpy as np
 
 from jaxir.imaging.blobs import Blobs, find_blobs
 
-THRESHOLD = 0.5
 MATCH_DISTANCE = 3.0
 
 

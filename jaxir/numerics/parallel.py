@@ -36,3 +36,17 @@ def on_each_device(
     return jax.shard_map(
         share, in_specs=(whole, spread), out_specs=(spread, whole), check_vma=False
     )(params, examples)
+
+
+def partitioned_by_xla(
+    function: Callable[[Tree, jax.Array], Tree], params: Tree, x: jax.Array
+) -> Tree:
+    """`function(params, x)`, also under a `vmap` along one of `jax.make_mesh`'s explicit axes.
+
+    There, each reshape and gather would otherwise have to state its own sharding.
+    """
+    mesh = jax.typeof(x).sharding.mesh
+    if not mesh.explicit_axes:
+        return function(params, x)
+    with jax.sharding.use_abstract_mesh(mesh):
+        return jax.sharding.auto_axes(function, out_sharding=PartitionSpec())(params, x)

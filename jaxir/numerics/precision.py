@@ -29,7 +29,8 @@ def resolve_precision(asked: Precision | Literal["auto"]) -> Precision:
 def contract(subscripts: str, a: Array, b: Array, precision: Precision) -> Float[Array, "..."]:
     """An einsum of two arrays that accumulates and answers in float32, whatever the precision."""
     if precision == "float32":
-        return jnp.einsum(subscripts, a, b)
+        # A GPU or TPU rounds to TF32 or bfloat16 by itself unless it is told not to.
+        return jnp.einsum(subscripts, a, b, precision="highest")
     return _bfloat16_contract(subscripts, a.astype(jnp.float32), b)
 
 

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from filelock import FileLock, Timeout
@@ -13,12 +14,49 @@ from jaxir.errors import JaxirError, listing
 from jaxir.io.files import write_file
 from jaxir.storage.weights import RUN_WEIGHTS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD, CONFIG, LOG, CHECKPOINTS = "run.json", "config.yaml", "log.jsonl", "checkpoints"
 ROUNDS = "rounds"
 
 
-def check_workdir(workdir: Path, identity: Mapping[str, Any]) -> None:
+class Identity(NamedTuple):
+    values: dict[str, Any]
+    """By dotted key."""
+    off_default: Mapping[str, Any]
+    """The config, nested, with only what differs from the defaults."""
+
+    def changes_from(self, before: Mapping[str, Any]) -> list[str]:
+        """A key that is newer than the run had its default value then."""
+        known = {section for key in before for section in _sections(key)}
+
+        def is_set(key: str) -> bool:
+            new, node = next((s for s in _sections(key) if s not in known), key), self.off_default
+            for part in new.split("."):
+                if not isinstance(node, Mapping) or part not in node:
+                    return False
+                node = node[part]
+            return True
+
+        return [
+            f"{key} was {before.get(key)}, now {self.values.get(key)}"
+            for key in sorted(before.keys() | filter(is_set, self.values))
+            if before.get(key) != self.values.get(key) or (key in before) != (key in self.values)
+        ]
+
+
+def _sections(key: str) -> Iterator[str]:
+    return accumulate(key.split("."), "{}.{}".format)
+
+
+def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:
+    """It gave every model the shipped ones' keys, turned off, and listed the user's sections."""
+    off = ["model.trial", "model.pursuit", "model.prosecution.box_head"]
+    off += ["model.defendant.box_head"] * ("model.trial.region" not in values)
+    dropped = {key for key in off if not values.get(key)} | {"loss.terms and data.more"}
+    return {key: value for key, value in values.items() if key not in dropped}
+
+
+def check_workdir(workdir: Path, identity: Identity) -> None:
     """Refuses a folder that holds anything but the run that `identity` describes."""
     if not (workdir / RECORD).exists():
         if taken := [
@@ -35,17 +73,7 @@ def check_workdir(workdir: Path, identity: Mapping[str, Any]) -> None:
         raise JaxirError(f"{workdir / RECORD} is damaged; use a new workdir") from error
     if version > FORMAT_VERSION:
         raise JaxirError(f"{workdir} was made by a newer jaxir; upgrade to resume it")
-
-    def touched(key: str) -> bool:
-        """A setting that is newer than the run counts only if it was a section then."""
-        return key in before or any(key.startswith(f"{old}.") for old in before)
-
-    changes = [
-        f"{key} was {before.get(key)}, now {identity.get(key)}"
-        for key in sorted(before.keys() | filter(touched, identity))
-        if before.get(key) != identity.get(key)
-    ]
-    if changes:
+    if changes := identity.changes_from(_from_format_1(before) if version == 1 else before):
         raise JaxirError(
             f"{workdir} holds a run with other settings: {listing(changes, 20)}. "
             f"Use a new workdir; init_from={workdir} starts it from this run's weights"
@@ -53,9 +81,7 @@ def check_workdir(workdir: Path, identity: Mapping[str, Any]) -> None:
 
 
 @contextmanager
-def claim_workdir(
-    workdir: Path, identity: Mapping[str, Any], config: Mapping[str, Any]
-) -> Iterator[None]:
+def claim_workdir(workdir: Path, identity: Identity, config: Mapping[str, Any]) -> Iterator[None]:
     """Locks the folder and saves the resolved config in it."""
     workdir.mkdir(parents=True, exist_ok=True)
     try:
@@ -66,7 +92,7 @@ def claim_workdir(
         ) from error
     with lock:
         check_workdir(workdir, identity)
-        record = {"format_version": FORMAT_VERSION, "identity": identity}
+        record = {"format_version": FORMAT_VERSION, "identity": identity.values}
         write_file(workdir / RECORD, json.dumps(record, indent=1))
         write_file(workdir / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
         yield

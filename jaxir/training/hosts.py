@@ -6,6 +6,7 @@ from jax.experimental import multihost_utils
 from pydantic import NonNegativeInt, PositiveInt
 
 from jaxir.errors import JaxirError
+from jaxir.numerics.objective import Tree
 from jaxir.settings import Settings
 
 
@@ -43,3 +44,17 @@ def first_hosts(value: float) -> float:
     if jax.process_count() == 1:
         return value
     return float(multihost_utils.broadcast_one_to_all(np.float32(value)))
+
+
+def from_all_hosts(rows: Tree) -> Tree:
+    """Every host's rows, host by host. They may each have another number of them."""
+    if jax.process_count() == 1:
+        return rows
+    counts = multihost_utils.process_allgather(np.int32(len(jax.tree.leaves(rows)[0]))).ravel()
+    filled = np.arange(counts.max()) < counts[:, None]
+
+    def gather(own: np.ndarray) -> np.ndarray:
+        padded = np.pad(own, [(0, counts.max() - len(own))] + [(0, 0)] * (own.ndim - 1))
+        return multihost_utils.process_allgather(padded)[filled]
+
+    return jax.tree.map(gather, rows)

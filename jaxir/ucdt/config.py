@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from jaxir.numerics.own_code import OwnModule
 from jaxir.settings import Settings
@@ -42,29 +42,7 @@ class TrackingConfig(Settings):
     min_scale: float = Field(default=0.2, gt=0, le=1)
     max_scale: float = Field(default=5.0, ge=1)
     lost_below: float = 0.15
-    """A peak under this is reported as lost. Only a pursuit acts on it."""
-
-
-class PursuitConfig(Settings):
-    least_window: PositiveFloat = 44.0
-    """In pixels: a tiny target moves further in a frame than its own size."""
-    focus: PositiveFloat = 1.4
-    """The filter is fitted to the box times this."""
-    context_weight: NonNegativeFloat = 0.3
-    """How much the filter is made to ignore what is around the target."""
-    anchor: float = Field(default=0.15, ge=0, le=1)
-    """The first frame's lasting share of the template."""
-    lead: float = Field(default=0.7, ge=0, le=1)
-    """The share of its velocity by which the window runs ahead."""
-    prior: float = Field(default=0.6, ge=0, le=1)
-    prior_width: PositiveFloat = 0.15
-    """A peak far from the window's middle loses `prior` of its height; far is this share of it."""
-    scale_rate: float = Field(default=0.45, ge=0, le=1)
-    blurred_below: NonNegativeFloat = 34.0
-    """A box of this side, in pixels, changes its size at half the rate."""
-    found_above: float = 0.55
-    far_doubt: NonNegativeFloat = 0.2
-    """A lost target is taken up again above this score, plus up to `far_doubt` with distance."""
+    """A peak under this is reported as lost."""
 
 
 class UcdtConfig(Settings):
@@ -72,8 +50,6 @@ class UcdtConfig(Settings):
     """Null is the baseline: a DCF on raw pixels."""
     window: WindowConfig = WindowConfig()
     tracking: TrackingConfig = TrackingConfig()
-    pursuit: PursuitConfig | None = None
-    """Null is the paper's tracking step and cycle."""
     cross_domain: bool = True
     """False trains on the source domain alone."""
     initial_ridge: PositiveFloat = 0.01
@@ -82,16 +58,7 @@ class UcdtConfig(Settings):
     def _parts_fit(self) -> Self:
         if self.features and self.window.size % self.features.stride:
             raise ValueError("features.stride must divide window.size")
-        if self.pursuit and self.features and self.features.inputs != "contrast":
-            raise ValueError("a pursuit needs features.inputs=contrast")
-        if not self.pursuit and self.window.samples > 1:
-            raise ValueError("window.samples is for a pursuit")
         return self
-
-    @property
-    def pursuing(self) -> PursuitConfig:
-        assert self.pursuit
-        return self.pursuit
 
     @property
     def cells(self) -> int:

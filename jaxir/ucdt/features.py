@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from jaxir.numerics.convolution import convolve, convolve_cells
 from jaxir.numerics.own_code import run_own
 from jaxir.numerics.precision import Precision
 from jaxir.ucdt.config import FeatureConfig
-from jaxir.ucdt.convolution import convolve, convolve_cells
 
 MEAN_COLOR = (123.0, 117.0, 104.0)
 

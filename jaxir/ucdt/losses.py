@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from jaxir.numerics.precision import contract
 from jaxir.ucdt.correlations import clip_correlations
 from jaxir.ucdt.dcf import filter_gain, gaussian_label, peak_shift, response_of
 
@@ -71,7 +72,8 @@ def alignment_loss(
     It is measured against the features' own variance, so shrinking them gains nothing.
     """
     means = [x.mean(axis=0) for x in (source, target)]
-    covariances = [jnp.atleast_2d(jnp.cov(x, rowvar=False, bias=True)) for x in (source, target)]
+    centered = [x - x.mean(axis=0) for x in (source, target)]
+    covariances = [contract("ni,nj->ij", x, x, "float32") / len(x) for x in centered]
     variance = (jnp.trace(covariances[0]) + jnp.trace(covariances[1])) / 2 + 1e-12
     return jnp.sum((means[0] - means[1]) ** 2) / variance + jnp.sum(
         ((covariances[0] - covariances[1]) / variance) ** 2

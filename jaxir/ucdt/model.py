@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from jaxir.numerics.cpu import channels_first
 from jaxir.numerics.objective import Tree, Variables
 from jaxir.numerics.precision import Precision
 from jaxir.ucdt.config import UcdtConfig
@@ -68,7 +69,4 @@ def windowed_planes(
     batch, size, _, channels = features.shape
     hann = np.hanning(size).astype(np.float32)
     pixels = (features * np.outer(hann, hann)[..., None]).reshape(batch, -1, channels)
-    # On a CPU, a product with the identity transposes faster than XLA's own loop.
-    identity = jnp.broadcast_to(jnp.eye(channels), (batch, channels, channels))
-    planes = jnp.einsum("bdc,bnc->bdn", identity, pixels, precision="highest")
-    return planes.reshape(batch, channels, size, size)
+    return channels_first(pixels).reshape(batch, channels, size, size)

@@ -1,5 +1,6 @@
 """UCDT's training loss, over a batch of clips from each domain."""
 
+from collections.abc import Callable
 from functools import partial
 
 import jax
@@ -13,9 +14,7 @@ from jaxir.numerics.own_code import OwnFunction
 from jaxir.numerics.parallel import on_each_device
 from jaxir.numerics.precision import Precision
 from jaxir.settings import Settings
-from jaxir.ucdt.closed_cycle import closed_cycle_loss
 from jaxir.ucdt.config import UcdtConfig
-from jaxir.ucdt.focused import centered_planes
 from jaxir.ucdt.losses import Cycle, alignment_loss, clip_weights, cycle_loss
 from jaxir.ucdt.model import extract, label_sigma, ridge, windowed_planes
 
@@ -31,18 +30,14 @@ class CycleLossConfig(Settings):
     """Each takes a domain's (clips, frames, cells, cells, channels) features, and adds a loss."""
 
 
-def _cycles(
-    model: UcdtConfig, precision: Precision, domain: str, params: Tree, clips: Tree
-) -> tuple[Float[Array, "clips frames cells cells channels"], Cycle]:
-    windows = clips.windows if model.pursuit else clips
-    features = extract(model, params, windows.reshape(-1, *windows.shape[2:]), precision)
-    planes = (jax.vmap(centered_planes) if model.pursuit else windowed_planes)(features)
-    features, planes = (x.reshape(*windows.shape[:2], *x.shape[1:]) for x in (features, planes))
-    if model.pursuit:
-        closed = partial(closed_cycle_loss, model, ridge(params, domain))
-        return features, jax.vmap(closed)(planes, clips.span, clips.shift)
-    cycle = partial(cycle_loss, ridge=ridge(params, domain), sigma=label_sigma(model))
-    return features, jax.vmap(cycle)(planes)
+def paper_cycles(
+    model: UcdtConfig, features_of: Callable[[Array], Array], ridge: Array,
+    clips: Float[Array, "clips 3 size size colours"],
+) -> tuple[Float[Array, "clips frames cells cells channels"], Cycle]:  # fmt: skip
+    features = features_of(clips)
+    planes = windowed_planes(features.reshape(-1, *features.shape[2:]))
+    cycle = partial(cycle_loss, ridge=ridge, sigma=label_sigma(model))
+    return features, jax.vmap(cycle)(planes.reshape(*clips.shape[:2], *planes.shape[1:]))
 
 
 def ucdt_objective(
@@ -52,17 +47,23 @@ def ucdt_objective(
     variables: Variables,
     batch: dict[str, Tree],
     key: PRNGKeyArray,
+    cycles_of: Callable[..., tuple[Array, Cycle]] = paper_cycles,
 ) -> Outcome:
-    """The mean of the domains' cycle losses, each through its own DCF layer, plus alignment.
-
-    A domain's clips are (clips, 3, size, size, colours) or, for a pursuit, a `HardClip` of batches.
-    """
+    """The mean of the domains' cycle losses, each through its own DCF layer, plus alignment."""
     del key
+
+    def track(domain: str, params: Tree, clips: Tree) -> tuple[Array, Cycle]:
+        def features_of(windows: Array) -> Array:
+            each = extract(model, params, windows.reshape(-1, *windows.shape[2:]), precision)
+            return each.reshape(*windows.shape[:2], *each.shape[1:])
+
+        return cycles_of(model, features_of, ridge(params, domain), clips)
+
     params, metrics, features = variables["params"], {}, []
     for domain in model.domains:
-        track = partial(_cycles, model, precision, domain)
-        seen, cycles = on_each_device(track, params, batch[domain])
-        metrics[domain] = clip_weights(cycles, config.drop, config.weight_by_motion) @ cycles.loss
+        seen, cycles = on_each_device(partial(track, domain), params, batch[domain])
+        weights = clip_weights(cycles, config.drop, config.weight_by_motion)
+        metrics[domain] = (weights * cycles.loss).sum()
         features.append(seen)
     sparse = (seen[:, 0, ::_ALIGNMENT_STRIDE, ::_ALIGNMENT_STRIDE] for seen in features)
     samples = [rearrange(x, "b h w c -> (b h w) c") for x in sparse]

@@ -1,10 +1,11 @@
-"""The paper's tracking step, which searches three scales, as pure functions of windows."""
+"""The paper's tracking step, which searches three scales."""
 
-from typing import NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+import numpy as np
+from jaxtyping import Array
 
 from jaxir.numerics.objective import Tree
 from jaxir.ucdt.config import UcdtConfig
@@ -18,76 +19,52 @@ from jaxir.ucdt.dcf import (
     to_spectrum,
 )
 from jaxir.ucdt.model import extract, label_sigma, tracking_ridge, windowed_planes
+from jaxir.ucdt.motion import Motion
+from jaxir.ucdt.preset import Places, Preset, TrackState, Window, Windows
 
 
-class Pose(NamedTuple):
-    center: Float[Array, "2"]
-    size: Float[Array, "2"]
-    first_size: Float[Array, "2"]
+class ThreeScales(Preset):
+    """A frame's window is learned on the next one, side by side with the search."""
 
+    config: UcdtConfig
+    learns_late = True
 
-class TrackState(NamedTuple):
-    pose: Pose
-    filter: Filter
-    last_seen: Float[Array, "size size channels"]
-    """The window at `pose`. It is learned on the next frame, side by side with the search."""
+    def extent(self, motion: Motion) -> Any:
+        return motion.size * self.config.window.context
 
+    def search_places(self, motion: Motion) -> Places:
+        extents = self.extent(motion)[..., None, :] * self._scales[:, None]
+        return motion.center[..., None, :] + 0 * extents, extents
 
-class Estimate(NamedTuple):
-    box: Float[Array, "4"]
-    score: Float[Array, ""]
-    """The response's peak: near 1 for an unchanged target."""
-    lost: Bool[Array, ""]
+    def begin(self, params: Tree, motion: Motion, window: Window) -> Filter:
+        """The filter for a target in the middle of the window."""
+        config = self.config
+        label = gaussian_label((config.cells, config.cells), label_sigma(config))
+        return solve_filter(self._spectrum(params, window), label, tracking_ridge(config, params))
 
+    def advance(
+        self, params: Tree, state: TrackState, centers: Array, windows: Windows, frame_size: Array
+    ) -> tuple[Motion, Filter]:
+        config, tracking, motion = self.config, self.config.tracking, state.motion
+        seen = self.begin(params, motion, state.last_window)
+        known = jax.tree.map(lambda a, b: a + tracking.update_rate * (b - a), state.memory, seen)
+        # Separate windows run side by side, where a CPU would convolve a batch on one core.
+        shape = (config.cells, config.cells)
+        responses = jnp.stack([respond(known, self._spectrum(params, w), shape) for w in windows])
+        peaks = responses.max(axis=(1, 2))
+        best = jnp.argmax(peaks * jnp.array([1, tracking.scale_penalty, tracking.scale_penalty]))
 
-def pose_of(box: Float[Array, "4"]) -> Pose:
-    return Pose(box[:2] + box[2:] / 2, box[2:], box[2:])
+        size = motion.size * jnp.asarray(self._scales)[best]
+        shift = peak_shift(responses[best]) * size * config.window.context / config.cells
+        center, size = motion.bounded(motion.center + shift, size, tracking, frame_size)
+        lost = jnp.float32(peaks[best] < tracking.lost_below)
+        return Motion.of(center, size, motion.first_size, 0 * size, lost, peaks[best]), known
 
+    @property
+    def _scales(self) -> np.ndarray:
+        """No change comes first, so that it wins a tie."""
+        step = self.config.tracking.scale_step
+        return np.array([1, 1 / step, step], np.float32)
 
-def scales(config: UcdtConfig) -> tuple[float, ...]:
-    """No change comes first, so that it wins a tie."""
-    return 1.0, 1 / config.tracking.scale_step, config.tracking.scale_step
-
-
-def _spectrum(config: UcdtConfig, params: Tree, window: Array) -> Spectrum:
-    return to_spectrum(windowed_planes(extract(config, params, window[None]))[0])
-
-
-def _fit(config: UcdtConfig, params: Tree, window: Float[Array, "size size channels"]) -> Filter:
-    """The filter for a target in the middle of the window."""
-    spectrum = _spectrum(config, params, window)
-    label = gaussian_label((config.cells, config.cells), label_sigma(config))
-    return solve_filter(spectrum, label, tracking_ridge(config, params))
-
-
-def begin(
-    config: UcdtConfig, params: Tree, pose: Pose, window: Float[Array, "size size channels"]
-) -> TrackState:
-    return TrackState(pose, _fit(config, params, window), window)
-
-
-def advance(
-    config: UcdtConfig,
-    params: Tree,
-    state: TrackState,
-    windows: Float[Array, "scales size size channels"],
-    frame_size: Float[Array, "2"],
-) -> tuple[Pose, Filter, Estimate]:
-    """Learns the last frame's window, then finds the target in this frame's."""
-    tracking, (center, size, first_size) = config.tracking, state.pose
-    seen = _fit(config, params, state.last_seen)
-    known = jax.tree.map(lambda a, b: a + tracking.update_rate * (b - a), state.filter, seen)
-    # Not vmapped: a CPU convolves on one core, but runs separate windows side by side.
-    shape = (config.cells, config.cells)
-    responses = jnp.stack([respond(known, _spectrum(config, params, w), shape) for w in windows])
-    peaks = responses.max(axis=(1, 2))
-    best = jnp.argmax(peaks * jnp.array([1, tracking.scale_penalty, tracking.scale_penalty]))
-
-    size = size * jnp.array(scales(config))[best]
-    shift = peak_shift(responses[best]) * size * config.window.context / config.cells
-    size = jnp.clip(size, tracking.min_scale * first_size, tracking.max_scale * first_size)
-    # Wholly outside the frame, a window holds only repeated edge pixels and never comes back.
-    center = jnp.clip(center + shift, -size / 2, frame_size + size / 2)
-    box = jnp.concatenate([center - size / 2, size])
-    estimate = Estimate(box, peaks[best], peaks[best] < tracking.lost_below)
-    return Pose(center, size, first_size), known, estimate
+    def _spectrum(self, params: Tree, window: Window) -> Spectrum:
+        return to_spectrum(windowed_planes(extract(self.config, params, window[None]))[0])

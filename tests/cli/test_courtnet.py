@@ -166,7 +166,7 @@ def test_detect_then_score_equals_evaluate(court_run, tmp_path, jaxir, baseline)
     jaxir("score", "masks", tmp_path / "d/probability", "--truth", root, "--out", tmp_path / "s")
     jaxir(
         "evaluate",
-        *TINY_COURT,
+        *TINY_COURT[: 2 if baseline else None],
         "--weights",
         weights,
         "--split",

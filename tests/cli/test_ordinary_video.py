@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from jaxir import Tracker
-from jaxir.data.moving_scenes import moving_scene
+from jaxir.data.synthetic.video import moving_scene
 from jaxir.io.images import write_png
 from jaxir.metrics.tracking import iou
 from tests.helpers import frames_of, normal, read_csv, write_lossless_video
 
 SCENE = moving_scene(4, 50)
-FRAMES, TRUTH = np.stack(frames_of(SCENE.recording)), SCENE.boxes
+FRAMES, TRUTH = np.stack(frames_of(SCENE.recording())), SCENE.boxes
 GAP = slice(15, 27)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import jaxir as package
-from jaxir.data.moving_scenes import moving_scene
+from jaxir.data.synthetic.video import moving_scene
 from jaxir.errors import JaxirError
 from jaxir.io.box_files import write_boxes
 from jaxir.io.images import write_png
@@ -30,7 +30,7 @@ from tests.helpers import (
 )
 
 SCENE = moving_scene(3, 12)
-FRAMES, BOX = frames_of(SCENE.recording), ",".join(map(str, SCENE.boxes[0]))
+FRAMES, BOX = frames_of(SCENE.recording()), ",".join(map(str, SCENE.boxes[0]))
 
 
 @pytest.fixture

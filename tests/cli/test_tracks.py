@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from jaxir import MultiTracker
-from jaxir.data.crossings import crossing_scene
 from jaxir.data.synthetic import spot
+from jaxir.data.synthetic.video import crossing_scene
 from jaxir.io.frames import open_recording
 from jaxir.io.images import read_image
 from jaxir.io.track_files import format_tracks, read_tracks

@@ -5,7 +5,7 @@ import chex
 import numpy as np
 import pytest
 
-from jaxir.data.moving_scenes import moving_scene
+from jaxir.data.synthetic.video import moving_scene
 from jaxir.experiments.train import train
 from jaxir.io.box_files import read_boxes, write_boxes
 from jaxir.metrics.tracking import iou
@@ -18,7 +18,7 @@ from tests.helpers import TINY_UCDT, experiment, frames_of, read_csv, stop_at, w
 def videos(tmp_path):
     for name, seed in (("a", 3), ("b", 4)):
         scene = moving_scene(seed, 12)
-        write_lossless_video(tmp_path / f"set/{name}.mkv", frames_of(scene.recording))
+        write_lossless_video(tmp_path / f"set/{name}.mkv", frames_of(scene.recording()))
         write_boxes(tmp_path / f"set/{name}.txt", scene.boxes)
     return tmp_path / "set"
 

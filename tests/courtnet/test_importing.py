@@ -33,7 +33,7 @@ def test_the_paper_preset_equals_the_release(data, tmp_path, jaxir):
     expected = np.load(data / "reference/courtnet/outputs.npz")
 
     def everything(court, images):
-        arguments = court.argue(images)
+        arguments = court.segment(images)
         return arguments, court.judge(images, arguments.masks)
 
     apply = jax.jit(partial(CourtNet(detector.config).apply, method=everything))

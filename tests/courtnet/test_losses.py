@@ -59,7 +59,7 @@ def test_empty_tiles_have_no_vote():
 def separate_losses(params):
     """Eqs. 6 to 8 written out plainly, with no routing of gradients."""
     variables = VARIABLES | {"params": params}
-    masks = MODEL.apply(variables, VIEWS, method="argue").masks
+    masks = MODEL.apply(variables, VIEWS, method="segment").masks
     claims = jnp.concatenate([TRUTH[None], masks])
     logits, _ = MODEL.apply(variables, VIEWS, claims, True, method="judge", mutable=["batch_stats"])
     confidence = jax.nn.sigmoid(logits[..., 0])

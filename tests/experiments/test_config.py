@@ -24,7 +24,7 @@ def test_the_paper_configs_are_paper_size():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_bases_and_overrides(tmp_path, encoding):
-    text = "base: courtnet_sirst\r\nworkdir: 007\r\noptimizer: {learning_rate: 1e-4}\r\n"
+    text = "base: courtnet_compact\r\nworkdir: 007\r\noptimizer: {learning_rate: 1e-4}\r\n"
     (tmp_path / "mine.yaml").write_bytes(text.encode(encoding))
     overrides = [
         "model.jury=null",
@@ -52,7 +52,7 @@ def test_bases_and_overrides(tmp_path, encoding):
 )
 def test_bad_overrides(override, message):
     with pytest.raises(JaxirError, match=message):
-        load_experiment("courtnet_sirst", [override])
+        load_experiment("courtnet_compact", [override])
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import jax
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,11 +8,13 @@ from scipy import ndimage
 
 from jaxir.data.synthetic import spot, synthetic_scene
 from jaxir.errors import JaxirError
+from jaxir.imaging import filters
 from jaxir.imaging.blobs import find_blobs
 from jaxir.imaging.contrast import local_contrast
 from jaxir.imaging.pixels import as_image, to_grey
 from jaxir.imaging.views import ViewConfig, crop, from_views, to_views
 from jaxir.imaging.windows import cut_windows
+from tests.helpers import normal
 
 TILES = ViewConfig(mode="tiles", size=8, margin=2)
 
@@ -58,8 +61,8 @@ def test_dead_pixels_and_gaps_are_mended_and_a_point_target_is_not():
 
 def test_a_window_the_size_of_its_box_is_the_box():
     frame = synthetic_scene(0).image
-    window = cut_windows(frame, np.array([24.0, 14]), np.array([[8.0, 8]]), 8, (0.0, 255.0))
-    np.testing.assert_array_equal(window[0, ..., 0], frame[10:18, 20:28])
+    window = cut_windows(frame, np.array([24.0, 14]), np.array([8.0, 8]), 8)
+    np.testing.assert_array_equal(window[..., 0], frame[10:18, 20:28])
 
 
 @pytest.mark.parametrize(
@@ -75,3 +78,31 @@ def test_a_window_the_size_of_its_box_is_the_box():
 def test_arrays_that_are_not_images(array):
     with pytest.raises(JaxirError, match="an image"):
         as_image(array)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("median_filter", [3]), ("median_filter", [5]), ("max_filter", [7]), ("max_pool", [4]),
+        ("max_of_neighbours", []), ("local_mean", [9]), ("local_mean", [6]), ("local_mean", [31]),
+        ("tiles", [8, 4]),
+        *(("resize", [shape]) for shape in ((3, 5), (48, 80), (7, 9), (14, 14), (17, 17))),
+        ("paste_max", [abs(normal(3, 6, 6)), np.array([[0, 1], [19, 11], [3, 2]])]),
+    ],
+    ids=lambda value: str(value)[:14],
+)  # fmt: skip
+def test_each_filter_is_the_same_in_opencv_and_in_jax(name, arguments):
+    plane, apply = abs(normal(12, 20)), getattr(filters, name)
+    in_jax = jax.jit(lambda plane: apply(plane, *arguments))(plane)
+    np.testing.assert_allclose(in_jax, apply(plane, *arguments), atol=1e-5)
+
+
+GREY_IN_JAX = jax.jit(to_grey)
+
+
+@given(arrays(bool, (7, 9)))
+def test_gaps_are_filled_alike_in_numpy_and_in_jax(gaps):
+    plane = np.where(gaps, np.nan, 1 + normal(7, 9))
+    filled = to_grey(plane)
+    np.testing.assert_array_equal(GREY_IN_JAX(plane), filled)
+    assert gaps.all() or np.isin(filled, plane[~gaps]).all()

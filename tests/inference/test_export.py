@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from functools import partial
@@ -8,11 +9,12 @@ import pytest
 
 from jaxir import Detector, Tracker
 from jaxir.courtnet.model import initialize
-from jaxir.data.moving_scenes import moving_scene
 from jaxir.data.synthetic import synthetic_scene
-from jaxir.inference.export.programs import export_detector, export_tracker
+from jaxir.data.synthetic.video import moving_scene
+from jaxir.inference.export import export_detector, export_tracker
 from jaxir.training.optimizer import make_optimizer
 from jaxir.training.step import initial_state, make_step
+from jaxir.ucdt import tracking
 from tests.helpers import (
     BOX_TOLERANCE,
     TINY_COURT,
@@ -26,7 +28,7 @@ from tests.helpers import (
 )
 
 SCENE = moving_scene(3, 12)
-FRAMES = np.stack(frames_of(SCENE.recording))
+FRAMES = np.stack(frames_of(SCENE.recording()))
 ALONE = """
 import sys
 sys.modules.update(jaxir=None, flax=None, cv2=None)
@@ -79,7 +81,6 @@ def test_the_papers_procedure_exports_too(mode, gap):
     detector = Detector(config, random_variables(partial(initialize, config)), black_hot=True)
     image = 280 + np.dstack([synthetic_scene(1, (21, 30)).image / np.float32(20)] * 3)
     image[0, 5] = gap
-    image[1, 5] = image[0, 4] = image[0, 6]  # whichever neighbour fills the gap
     (program,) = export_detector(detector, like(image)).values()
     assert_fit_for_accelerators(program)
     np.testing.assert_allclose(
@@ -117,3 +118,22 @@ def test_every_training_step_lowers_for_accelerators(words, tmp_path):
     state = jax.eval_shape(partial(initial_state, optimizer=optimizer), variables)
     step = make_step(recipe.objective, optimizer, 0)
     assert_fit_for_accelerators(jax.export.export(step, platforms=("cuda", "tpu"))(state, batch))
+    exact = experiment(words, "train.precision=float32").recipe().objective
+    gradient = jax.grad(lambda *given: exact(*given, jax.random.key(0)).loss)
+    assert_float32_on_a_tpu(gradient, variables, jax.tree.map(lambda x: x[0], batch))
+
+
+def assert_float32_on_a_tpu(function, *arguments):
+    """Unless a product says otherwise, a TPU rounds its inputs to bfloat16."""
+    program = jax.export.export(jax.jit(function), platforms=["tpu"])(*arguments).mlir_module()
+    products = re.findall(r"stablehlo\.(?:dot_general|convolution).*", program)
+    assert products
+    assert not [line for line in products if "HIGHEST" not in line]
+
+
+def test_inference_is_float32_on_a_tpu():
+    assert_float32_on_a_tpu(Detector.load("courtnet-halmstad"), FRAMES[0, :40, :50])
+    for tracker in map(Tracker.load, ("ucdt", "ucdt-paper")):
+        model = tracker.config, tracker.params
+        state = jax.eval_shape(partial(tracking.init, *model), FRAMES[0], SCENE.boxes[0])
+        assert_float32_on_a_tpu(partial(tracking.update, *model), state, FRAMES[0])

@@ -8,16 +8,17 @@ import pytest
 
 import jaxir
 from jaxir.data.datasets.sequences import open_sequences
-from jaxir.data.moving_scenes import moving_scene
+from jaxir.data.synthetic.video import moving_scene
 from jaxir.evaluation.running import run_sequence
 from jaxir.experiments.converting import convert
 from jaxir.metrics.tracking import curves, frame_errors, iou
 from jaxir.storage.weights import save_weights
 from jaxir.ucdt import tracking
+from jaxir.ucdt.pursuit.step import Pursuit
 from tests.helpers import BOX_TOLERANCE, frames_of
 
 SCENE = moving_scene(3, 25)
-FRAMES, BOX = frames_of(SCENE.recording), SCENE.boxes[0]
+FRAMES, BOX = frames_of(SCENE.recording()), SCENE.boxes[0]
 
 
 @pytest.fixture(scope="module", params=["ucdt", "ucdt-paper"])
@@ -49,6 +50,23 @@ def test_pure_functions_under_scan_and_vmap_agree_with_the_tracker(tracker):
     together = jax.jit(jax.vmap(follow, (None, 0)))(np.stack(FRAMES[:8]), starts)
     for start, found in zip(starts, together, strict=True):
         np.testing.assert_allclose(found, boxes(tracker, FRAMES[:8], start)[1:], atol=BOX_TOLERANCE)
+
+
+def test_under_vmap_only_a_lost_target_is_searched_for(monkeypatch):
+    tracker, searched, redetect = jaxir.Tracker.load(), [], Pursuit.redetect
+
+    def counting(self, params, state, *rest):
+        jax.debug.callback(searched.append, state.motion.first_size)
+        return redetect(self, params, state, *rest)
+
+    monkeypatch.setattr(Pursuit, "redetect", counting)
+    model, starts = (tracker.config, tracker.params), np.float32([BOX, BOX + 1, BOX + 2])
+    states = jax.vmap(partial(tracking.init, *model, FRAMES[0]))(starts)
+    frames = np.stack([FRAMES[1], 0 * FRAMES[1], FRAMES[1]])
+    _, found = jax.jit(jax.vmap(partial(tracking.update, *model)))(states, frames)
+    assert found.lost.tolist() == [False, True, False]
+    jax.effects_barrier()
+    np.testing.assert_array_equal(searched, starts[1:2, 2:])
 
 
 def test_several_boxes_are_followed_as_each_would_be_alone(tracker):
@@ -120,7 +138,7 @@ def test_udt_weights_reach_the_reference_success(data, tmp_path):
     tracker = jaxir.Tracker.load(tmp_path / "udt")
     success = {
         s.name: 100
-        * curves(frame_errors(run_sequence(tracker, s).boxes, s.truth))["success"].mean()
+        * curves(frame_errors(run_sequence(tracker, s).boxes, s.boxes))["success"].mean()
         for s in open_sequences(data / "tir-benchmarks")
     }
     assert success == pytest.approx({"airplane": 73.8, "horse": 72.4}, abs=2)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jaxir import Tracker
-from jaxir.data.datasets.footage import unlabelled_footage
+from jaxir.data.datasets.videos import unlabelled_videos
 from jaxir.data.synthetic import synthetic_scene
 from jaxir.errors import JaxirError
 from jaxir.io.frames import open_recording
@@ -50,7 +50,7 @@ def test_an_ambiguous_folder_is_named(tmp_path, names, message):
     write_frames(tmp_path, names)
     with pytest.raises(JaxirError, match=message):
         open_recording(tmp_path)
-    assert unlabelled_footage(tmp_path)[0].recording().count() == len(names.split())
+    assert unlabelled_videos(tmp_path)[0].recording().count() == len(names.split())
 
 
 def test_a_video_beside_images(tmp_path):

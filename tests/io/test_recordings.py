@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
-from jaxir.data.clips import ClipConfig, clip_store, cut_clips, open_corpus
 from jaxir.data.datasets.sequences import SCENARIOS, open_sequences
-from jaxir.data.moving_scenes import moving_scene
+from jaxir.data.sampling.clips import ClipConfig, clip_store, cut_clips, open_corpus
+from jaxir.data.synthetic.video import moving_scene
 from jaxir.errors import JaxirError
 from jaxir.io.box_files import write_boxes
 from jaxir.io.frames import indexed, open_recording
@@ -83,7 +83,7 @@ def test_sequence_layouts(tmp_path, truth, frames):
         write_frames(tmp_path / frames, first=300)
     (sequence,) = open_sequences(tmp_path)
     assert sequence.name == "walk"
-    np.testing.assert_array_equal(sequence.truth, BOXES)
+    np.testing.assert_array_equal(sequence.boxes, BOXES)
     np.testing.assert_array_equal(frames_of(sequence.recording()), DEEP[:3])
 
 
@@ -100,7 +100,7 @@ def test_anti_uav(tmp_path, labels, frames):
         write_lossless_video(tmp_path / "walk" / frames, DEEP[:3])
         write_lossless_video(tmp_path / "walk/visible.mkv", DEEP[3:6])
     (sequence,) = open_sequences(tmp_path)
-    np.testing.assert_array_equal(sequence.truth, [BOXES[0], [np.nan] * 4, BOXES[0]])
+    np.testing.assert_array_equal(sequence.boxes, [BOXES[0], [np.nan] * 4, BOXES[0]])
     np.testing.assert_array_equal(frames_of(sequence.recording()), DEEP[:3])
 
 
@@ -112,7 +112,7 @@ def test_flags_mark_a_target_absent(tmp_path, name, flags):
     write_boxes(tmp_path / "a/groundtruth.txt", BOXES)
     write_file(tmp_path / "list.txt", "a\n")
     write_file(tmp_path / "a" / name, flags)
-    assert np.isnan(open_sequences(tmp_path)[0].truth[:, 0]).tolist() == [False, True, False]
+    assert np.isnan(open_sequences(tmp_path)[0].boxes[:, 0]).tolist() == [False, True, False]
     write_file(tmp_path / "a" / name, flags[:-2])
     with pytest.raises(JaxirError, match=f"{name} must hold a number for each of the 3"):
         open_sequences(tmp_path)
@@ -142,8 +142,8 @@ def test_a_differing_row_count_gives_both_numbers(tmp_path):
 def test_every_benchmark_annotation_and_attribute_file(data):
     ptb, lsotb = (open_sequences(data / "reference" / name) for name in ("ptb-tir", "lsotb-tir"))
     assert (len(ptb), len(lsotb)) == (60, 120)
-    assert all(len(s.truth) > 10 and s.attributes for s in ptb + lsotb)
-    assert ptb[0].truth[0].tolist() == [419, 135, 53, 130]
+    assert all(len(s.boxes) > 10 and s.attributes for s in ptb + lsotb)
+    assert ptb[0].boxes[0].tolist() == [419, 135, 53, 130]
     assert {"deformation", "motion blur", "thermal crossover"} < ptb[0].attributes
     for sequence in lsotb:  # a name's middle letter is its scenario
         assert sequence.attributes & set(SCENARIOS) == {
@@ -171,7 +171,7 @@ def test_clips_are_every_second_frame_and_read_no_label(tmp_path):
 
 
 def test_cutting_takes_no_more_memory_for_a_larger_corpus(tmp_path):
-    frame = next(moving_scene(0).recording.frames()).load()
+    frame = next(moving_scene(0).recording().frames()).load()
 
     def peak(scale):
         corpus = {

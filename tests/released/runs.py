@@ -19,15 +19,26 @@ IMAGES = ["data.root=synthetic", "data.split=trainval", "model.view.size=8", "tr
 VIDEO = ["data.source=synthetic", "data.target=synthetic", "data.val=null", "data.clips.count=4"]
 VIDEO += ["model.window.size=16", "model.features={hidden: 2, channels: 2}", "train.batch_size=4"]
 RUNS = {
-    "court": ["courtnet_synthetic", *SHORT, *NETWORKS, *IMAGES, "model.jury={channels: [1], hidden: [2]}"],
+    "court": [
+        "courtnet_synthetic",
+        *SHORT,
+        *NETWORKS,
+        *IMAGES,
+        "model.jury={channels: [1], hidden: [2]}",
+    ],
     "trial": [
-        "courtnet_trial", *SHORT, *NETWORKS, *IMAGES, "model.defendant.box_head=true",
+        "courtnet_trial",
+        *SHORT,
+        *NETWORKS,
+        *IMAGES,
+        "model.defendant.box_head=true",
         "model.trial={region: 20, jury_channels: [2, 2, 2], jury_features: 2}",
-        "loss.jury_multiple=2", "data.rounds={steps: 3, scenes: 4}",
+        "loss.jury_multiple=2",
+        "data.rounds={steps: 3, scenes: 4}",
     ],
     "ucdt": ["ucdt_synthetic", *SHORT, *VIDEO],
     "pursuit": ["ucdt", *SHORT, *VIDEO],
-}  # fmt: skip
+}
 
 
 def stop(step, entry):

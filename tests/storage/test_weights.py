@@ -5,7 +5,7 @@ import pytest
 from jaxir.errors import JaxirError
 from jaxir.storage import weights as storage
 from jaxir.storage.weights import Weights, load_weights, save_weights
-from jaxir.storage.workdir import claim_workdir
+from jaxir.storage.workdir import Identity, claim_workdir
 from tests.helpers import normal
 
 SAVED = Weights(
@@ -33,12 +33,15 @@ def test_wrong_damaged_and_newer_weights(tmp_path, monkeypatch):
 
 
 def test_one_run_at_a_time(tmp_path):
-    with claim_workdir(tmp_path, {}, {}), pytest.raises(JaxirError, match="another run"):
-        claim_workdir(tmp_path, {}, {}).__enter__()
+    with (
+        claim_workdir(tmp_path, Identity({}, {}), {}),
+        pytest.raises(JaxirError, match="another run"),
+    ):
+        claim_workdir(tmp_path, Identity({}, {}), {}).__enter__()
 
 
 def test_someone_elses_files_are_left_alone(tmp_path):
     (tmp_path / "config.yaml").write_text("mine")
     with pytest.raises(JaxirError, match="not a run"):
-        claim_workdir(tmp_path, {}, {}).__enter__()
+        claim_workdir(tmp_path, Identity({}, {}), {}).__enter__()
     assert (tmp_path / "config.yaml").read_text() == "mine"

@@ -8,8 +8,8 @@ from jax.test_util import check_grads
 from scipy.io import loadmat
 
 from jaxir.experiments.converting import convert
+from jaxir.numerics.convolution import convolve
 from jaxir.ucdt.config import FeatureConfig
-from jaxir.ucdt.convolution import convolve
 from jaxir.ucdt.dcf import gaussian_label, peak_shift, respond, solve_filter, to_spectrum
 from jaxir.ucdt.features import FeatureNetwork, local_response_norm
 from tests.helpers import normal, random_variables

@@ -7,9 +7,9 @@ import optax
 import pytest
 from jax.test_util import check_grads
 
-from jaxir.data.clips import ClipConfig, cut_clips, open_corpus
+from jaxir.data.sampling.clips import ClipConfig, cut_clips, open_corpus
+from jaxir.numerics.convolution import convolve, convolve_cells
 from jaxir.ucdt.config import UcdtConfig
-from jaxir.ucdt.convolution import convolve, convolve_cells
 from jaxir.ucdt.dcf import gaussian_label, respond, solve_filter, to_spectrum
 from jaxir.ucdt.losses import Cycle, alignment_loss, clip_weights, cycle_loss, pseudo_label
 from jaxir.ucdt.model import initialize

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from jaxir.data.datasets.footage import Footage, open_footage
 from jaxir.data.datasets.pairing import coco_pairs, mask_name, match_labels, unique_names
 from jaxir.data.datasets.pairs import FilePair, Pair, SyntheticPair, frame_pairs, scene_name
 from jaxir.data.datasets.provided import ProvidedPair, Provider, provide
 from jaxir.data.datasets.split_lists import find_lists, split_folders, split_named
 from jaxir.data.datasets.splits import Splits, complete, divide, pick_split
+from jaxir.data.datasets.videos import open_videos
+from jaxir.data.labelled import LabelledVideo
 from jaxir.data.synthetic import SYNTHETIC
 from jaxir.errors import JaxirError, listing
 from jaxir.io.box_labels import LABEL_SUFFIXES, holds_labels
@@ -50,21 +51,21 @@ def open_split(root: str, split: str, lists: str | None = None) -> list[Pair]:
     return pick_split(open_splits(root, lists), split, root)
 
 
-def open_footage_split(root: Path, split: str | None) -> tuple[str, list[Footage]]:
+def open_video_split(root: Path, split: str | None) -> tuple[str, list[LabelledVideo]]:
     """A name for messages, and the videos of `split`: by default test, or else val, or else all."""
     if folders := split_folders(root):
         root = pick_split(folders, split or ("test" if "test" in folders else "val"), root)
-        return str(root), open_footage(root)
-    footage = open_footage(root)
-    pairs = {"": frame_pairs(footage)}
+        return str(root), open_videos(root)
+    videos = open_videos(root)
+    pairs = {"": frame_pairs(videos)}
     if not (lists := find_lists(root, pairs, None) if root.is_dir() else []):
         if split:
             raise JaxirError(f"{root} has no train, val or test folder or list; leave out --split")
-        return str(root), footage
+        return str(root), videos
     splits = divide(pairs, lists, root)
     split = split or ("test" if "test" in splits else "val")
     names = set(map(scene_name, pick_split(splits, split, root)))
-    return f"{root} ({split})", [item for item in footage if item.name in names]
+    return f"{root} ({split})", [item for item in videos if item.name in names]
 
 
 def provided_splits(provider: Provider) -> Splits:
@@ -108,7 +109,7 @@ def _find_pairs(root: Path, skip_bad: bool) -> Splits:
             f"{root} holds neither images/ and masks/, nor box labels, nor MFIRST's training/; "
             "docs/data.md shows the layouts"
         )
-    return {"": frame_pairs(open_footage(root))}
+    return {"": frame_pairs(open_videos(root))}
 
 
 def _in_two_folders(images: Path, labels: Path, skip_bad: bool) -> Splits:

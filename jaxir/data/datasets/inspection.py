@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -11,8 +11,8 @@ import numpy as np
 from jaxir.data.datasets.pairs import FramePair, Pair
 from jaxir.data.labelled import LabelledImage
 from jaxir.errors import JaxirError, listing
+from jaxir.io.ahead import ahead
 from jaxir.io.files import digest, file_digest
-from jaxir.io.frames import Recording
 
 
 class Loadable(Protocol):
@@ -35,27 +35,35 @@ def image_digest(image: np.ndarray) -> str:
     return hashlib.sha256(plane.data).hexdigest()[:16]
 
 
-def usable(pairs: Sequence[_Item], skip_bad: bool) -> dict[_Item, Summary]:
-    def summarize(pair: Loadable) -> Summary | str:
-        try:
-            scene = pair.load()
-        except JaxirError as error:
-            return str(error)
-        mark = pair.video.recording.digest if isinstance(pair, FramePair) else None
-        return Summary(mark or image_digest(scene.image), scene.classes, scene.white)
-
+def load_all(pairs: Sequence[_Item], skip_bad: bool) -> Iterator[tuple[_Item, LabelledImage]]:
+    """The good pairs. After a bad one, unless it is skipped, the rest are only checked."""
+    faults = []
     with ThreadPoolExecutor(4) as pool:
-        results = dict(zip(pairs, pool.map(summarize, pairs), strict=True))
-    good = {pair: found for pair, found in results.items() if isinstance(found, Summary)}
-    faults = [found for found in results.values() if isinstance(found, str)]
-    bad = list(dict.fromkeys(faults))
-    if bad and not (skip_bad and good):
+        for pair, loading in ahead((pair, pool.submit(pair.load)) for pair in pairs):
+            try:
+                scene = loading.result()
+            except JaxirError as error:
+                faults.append(str(error))
+                continue
+            if skip_bad or not faults:
+                yield pair, scene
+    if faults and not (skip_bad and len(faults) < len(pairs)):
         raise JaxirError(
-            f"{len(faults)} of {len(pairs)} images cannot be used: {listing(bad)}. "
-            "Mend them, or go on without them with data.skip_bad=true"
+            f"{len(faults)} of {len(pairs)} images cannot be used: "
+            f"{listing(dict.fromkeys(faults))}. Mend them, "
+            "or go on without them with data.skip_bad=true"
         )
-    for message in bad:
+    for message in dict.fromkeys(faults):
         logging.getLogger(__name__).warning("skipped: %s", message)
+
+
+def summarize(pair: Loadable, scene: LabelledImage) -> Summary:
+    mark = pair.video.recording.digest if isinstance(pair, FramePair) else image_digest(scene.image)
+    return Summary(mark, scene.classes, scene.white)
+
+
+def usable(pairs: Sequence[_Item], skip_bad: bool) -> dict[_Item, Summary]:
+    good = {pair: summarize(pair, scene) for pair, scene in load_all(pairs, skip_bad)}
     check_meaning_of_white({getattr(p, "name", ""): found.white for p, found in good.items()})
     return good
 
@@ -70,20 +78,20 @@ def check_meaning_of_white(meanings: Mapping[str, str]) -> None:
         )
 
 
-def content_digest(pairs: Sequence[Pair], recordings: Sequence[Recording] = ()) -> str:
+def content_digest(pairs: Sequence[Pair]) -> str:
     """Changes with any image or label, and not when their folder moves."""
     files = dict.fromkeys(
         p for pair in pairs if not isinstance(pair, FramePair) for p in pair.files
     )
-    parts = [*map(file_digest, files), *(recording.digest for recording in recordings)]
+    parts = list(map(file_digest, files))
     for pair in pairs:
         if isinstance(pair, FramePair):
-            truth = pair.video.footage.truth.targets
+            truth = pair.video.source.truth.targets
             if not pair.index:
                 parts += [
                     pair.video.recording.digest,
                     digest(truth.frames.tolist(), truth.boxes.tolist()),
                 ]
         elif not pair.files:
-            parts += map(image_digest, pair.load()[:2])
+            parts += map(image_digest, pair.load())
     return digest(*parts)

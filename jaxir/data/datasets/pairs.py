@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from jaxir.data.datasets.footage import Footage, Still, stills
 from jaxir.data.datasets.provided import ProvidedPair
-from jaxir.data.labelled import LabelledImage
+from jaxir.data.datasets.videos import Still, stills
+from jaxir.data.labelled import LabelledImage, LabelledVideo
 from jaxir.data.synthetic import synthetic_scene
 from jaxir.errors import JaxirError
 from jaxir.imaging.blobs import filled_boxes
@@ -56,23 +56,23 @@ class SyntheticPair:
     files: Sequence[Path] = ()
 
     def load(self) -> LabelledImage:
-        return LabelledImage(*synthetic_scene(zlib.crc32(self.name.encode())))
+        return synthetic_scene(zlib.crc32(self.name.encode()))
 
 
 class SampledVideo:
     """A recording's chosen frames, decoded when the first is asked for."""
 
-    def __init__(self, footage: Footage) -> None:
-        self.footage, truth = footage, footage.truth.targets
+    def __init__(self, source: LabelledVideo) -> None:
+        self.source, truth = source, source.truth.targets
         self.classes = frozenset([] if truth.classes is None else truth.classes.tolist())
 
     @cached_property
     def recording(self) -> Recording:
-        return self.footage.recording()
+        return self.source.recording()
 
     @cached_property
     def frames(self) -> list[Still]:
-        return stills([self.footage], FRAMES_PER_VIDEO)
+        return stills([self.source], FRAMES_PER_VIDEO)
 
 
 @dataclass(frozen=True)
@@ -86,21 +86,21 @@ class FramePair:
         return [] if self.index else self.video.recording.files
 
     def load(self) -> LabelledImage:
-        _, image, boxes = self.video.frames[self.index % len(self.video.frames)]
+        image, boxes = self.video.frames[self.index % len(self.video.frames)]
         return LabelledImage(image, filled_boxes(boxes, image.shape), classes=self.video.classes)
 
 
 Pair = FilePair | SyntheticPair | FramePair | ProvidedPair
 
 
-def frame_pairs(footage: list[Footage]) -> list[Pair]:
+def frame_pairs(videos: list[LabelledVideo]) -> list[Pair]:
     return [
-        FramePair(f"{video.footage.name}_{index}", video, index)
-        for video in map(SampledVideo, footage)
+        FramePair(f"{video.source.name}_{index}", video, index)
+        for video in map(SampledVideo, videos)
         for index in range(FRAMES_PER_VIDEO)
     ]
 
 
 def scene_name(pair: Pair) -> str:
     """Frames of one video are nearly the same image, so they go by its name and stay together."""
-    return pair.video.footage.name if isinstance(pair, FramePair) else pair.name
+    return pair.video.source.name if isinstance(pair, FramePair) else pair.name

@@ -13,6 +13,7 @@ from jaxir.data.datasets.image_sets import has_label_files, open_splits
 from jaxir.data.datasets.pairing import mask_name
 from jaxir.data.datasets.pairs import FilePair, Pair
 from jaxir.data.datasets.splits import Splits, pick_split
+from jaxir.data.labelled import LabelledImage
 from jaxir.errors import JaxirError, listing
 from jaxir.io.coco import is_coco
 from jaxir.io.files import by_name, list_files
@@ -28,9 +29,9 @@ class Truth:
     """The image, if it is known, and the mask."""
 
 
-def truth_of(pair: Pair) -> Truth:
+def truth_of(pair: Pair, loaded: LabelledImage | None = None) -> Truth:
     def load() -> tuple[np.ndarray, Mask]:
-        scene = pair.load()
+        scene = loaded or pair.load()
         return scene.image, Mask(scene.mask, scene.void, scene.white)
 
     return Truth(pair.name, (isinstance(pair, FilePair) and pair.labels) or pair.name, load)

@@ -1,26 +1,24 @@
 """Data that a user's own function provides, in place of a folder."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Mapping
-from collections.abc import Sequence as Items
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jaxir.data.datasets.sequences import Sequence
-from jaxir.data.labelled import LabelledImage
+from jaxir.data.labelled import LabelledImage, LabelledVideo
 from jaxir.errors import JaxirError, listing
 from jaxir.imaging.pixels import as_image, sample
 from jaxir.io.frame_order import check_frames_first
 from jaxir.io.frames import Recording, indexed
 from jaxir.io.masks import to_mask
 
-Provider = Callable[[], Mapping[str, Items[Any]]]
+Provider = Callable[[], Mapping[str, Sequence[Any]]]
 
 
-def provide(provider: Provider, parts: Collection[str]) -> Mapping[str, Items[Any]]:
+def provide(provider: Provider, parts: Collection[str]) -> Mapping[str, Sequence[Any]]:
     given = provider()
     if not isinstance(given, Mapping) or not given or given.keys() - parts:
         raise JaxirError(f"data.provider must return a dict whose keys are among: {listing(parts)}")
@@ -28,6 +26,7 @@ def provide(provider: Provider, parts: Collection[str]) -> Mapping[str, Items[An
 
 
 def _two(item: Any, name: str, what: str) -> tuple[Any, Any]:
+    item = tuple(item) if isinstance(item, LabelledImage) else item
     if not isinstance(item, tuple | list) or len(item) != 2:
         raise JaxirError(f"data.provider's {name} must be a pair: {what}")
     return item[0], item[1]
@@ -36,9 +35,9 @@ def _two(item: Any, name: str, what: str) -> tuple[Any, Any]:
 @dataclass(frozen=True, eq=False)
 class ProvidedPair:
     name: str
-    items: Items[Any]
+    items: Sequence[Any]
     index: int
-    files: Items[Path] = ()
+    files: Sequence[Path] = ()
 
     def load(self) -> LabelledImage:
         image, mask = _two(self.items[self.index], self.name, "(image, mask)")
@@ -47,18 +46,18 @@ class ProvidedPair:
         )
 
 
-def provided_recording(name: str, frames: Items[Any]) -> Recording:
+def provided_recording(name: str, frames: Sequence[Any]) -> Recording:
     if isinstance(frames, np.ndarray):
         check_frames_first(frames, f"data.provider's {name}")
     return indexed(name, [], len(frames), lambda number: as_image(frames[number]))
 
 
-def provided_sequence(name: str, item: Any) -> Sequence:
+def provided_sequence(name: str, item: Any) -> LabelledVideo:
     frames, boxes = _two(item, name, "(frames, boxes)")
     if np.shape(boxes)[1:] != (4,):
         raise JaxirError(f"data.provider's {name} needs one row of x, y, w, h for each frame")
     recording = provided_recording(name, frames)
-    return Sequence(name, np.asarray(boxes, float), frozenset(), lambda: recording)
+    return LabelledVideo.of_one_target(name, np.asarray(boxes, float), lambda: recording)
 
 
 def sampled_digest(images: Iterable[np.ndarray]) -> str:

@@ -1,15 +1,15 @@
 """Sequences with one labelled target: the benchmarks' layouts, and a video beside its boxes."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from jaxir.data.moving_scenes import moving_scene
+from jaxir.data.labelled import LabelledVideo
 from jaxir.data.synthetic import SYNTHETIC
+from jaxir.data.synthetic.video import moving_scene
 from jaxir.errors import JaxirError
 from jaxir.io.box_files import read_boxes
 from jaxir.io.files import by_name, list_files, read_text, subfolders
@@ -44,29 +44,6 @@ _OTB_LABELLED_FRAMES = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Sequence:
-    name: str
-    truth: np.ndarray
-    attributes: frozenset[str]
-    _open: Callable[[], Recording]
-
-    def recording(self) -> Recording:
-        """Scoring saved results needs no frames, so they are looked for only now."""
-        recording = self._open()
-        frames, (start, end) = (
-            recording.count(),
-            _OTB_LABELLED_FRAMES.get(self.name.lower(), (0, 0)),
-        )
-        if frames >= end and frames > len(self.truth) == end - start:
-            return recording.part(start, end)
-        if frames != len(self.truth):
-            raise JaxirError(
-                f"{self.name} has {frames} frames, but its box file has {len(self.truth)} rows"
-            )
-        return recording
-
-
 def _read_flags(path: Path) -> list[str]:
     return re.findall(r"[^\s,;\"]+", read_text(path))
 
@@ -79,9 +56,9 @@ def read_attributes(path: Path) -> frozenset[str]:
     return frozenset(name for name, flag in zip(names, flags, strict=True) if flag == "1")
 
 
-def open_sequences(root: str | Path) -> list[Sequence]:
+def open_sequences(root: str | Path) -> list[LabelledVideo]:
     if root == SYNTHETIC:
-        return [_synthetic(seed) for seed in range(1000, 1004)]
+        return [moving_scene(seed) for seed in range(1000, 1004)]
     found = list(_find(Path(root)))
     if not found:
         raise JaxirError(f"{root} holds no box files; docs/data.md shows the layouts")
@@ -91,9 +68,9 @@ def open_sequences(root: str | Path) -> list[Sequence]:
     for name, truth, frames in found:
         flags = truth.parent / "att" / truth.name
         attributes = read_attributes(flags) if flags.is_file() else frozenset()
-        sequences.append(
-            Sequence(name, _read_truth(truth), attributes, cache(partial(_open_frames, frames)))
-        )
+        boxes = _read_truth(truth)
+        open_frames = cache(partial(_open_frames, frames, name, len(boxes)))
+        sequences.append(LabelledVideo.of_one_target(name, boxes, open_frames, attributes))
     return sequences
 
 
@@ -108,16 +85,14 @@ def _read_truth(path: Path) -> np.ndarray:
     return boxes
 
 
-def _open_frames(place: Path) -> Recording:
+def _open_frames(place: Path, name: str, rows: int) -> Recording:
     """Anti-UAV keeps a colour video beside the thermal one."""
     videos = list_files(place, VIDEO_SUFFIXES) if place.is_dir() else []
     thermal = [path for path in videos if path.stem.lower() in ("infrared", "ir")]
-    return open_recording(thermal[0] if thermal and videos[1:] else place)
-
-
-def _synthetic(seed: int) -> Sequence:
-    scene = moving_scene(seed)
-    return Sequence(scene.recording.name, scene.boxes, frozenset(), lambda: scene.recording)
+    recording = open_recording(thermal[0] if thermal and videos[1:] else place)
+    start, end = _OTB_LABELLED_FRAMES.get(name.lower(), (0, 0))
+    is_part = rows == end - start and rows < recording.count() >= end
+    return recording.part(start, end) if is_part else recording
 
 
 def _find(root: Path) -> Iterator[tuple[str, Path, Path]]:

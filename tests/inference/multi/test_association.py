@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from jaxir.inference.linking import LinkingConfig, Track, link, mark_hidden
+from jaxir.inference.multi.association import AssociationConfig, Track, associate, mark_hidden
 
-CONFIG = LinkingConfig()
+CONFIG = AssociationConfig()
 
 
 def track(x, identity=1, side=8.0, score=0.99):
@@ -14,7 +14,7 @@ def track(x, identity=1, side=8.0, score=0.99):
 def after(tracks, *detections):
     rows = np.array(detections, float).reshape(-1, 3)
     boxes = np.c_[rows[:, 0], np.full(len(rows), 20), rows[:, 1], rows[:, 1]]
-    return link(tracks, boxes, rows[:, 2], CONFIG)
+    return associate(tracks, boxes, rows[:, 2], CONFIG)
 
 
 def places(tracks):

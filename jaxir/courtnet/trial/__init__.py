@@ -1,0 +1,1 @@
+"""The shipped two-stage detector: the prosecution proposes, and each region is judged alone."""

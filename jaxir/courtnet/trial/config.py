@@ -1,0 +1,67 @@
+"""The shape of a trial."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+
+from jaxir.courtnet.config import CourtNetConfig, NetworkConfig
+from jaxir.imaging.views import ViewConfig
+from jaxir.settings import Settings, without
+
+
+class RegionConfig(Settings):
+    region: int = Field(default=32, ge=20, le=256)
+    """Side of what the defendant outlines, around a proposal."""
+    accuse_above: float = Field(default=0.1, gt=0, lt=1)
+    """A peak of the prosecution's mask is a proposal if it is above this."""
+    doubt: float = 0.0
+    """Taken off the log odds of objectness. More gives fewer false targets, and more misses."""
+    doubt_by_area: NonNegativeFloat = 0.0
+    """More doubt for each doubling of the image from 256x256 to 1920x1080."""
+    outline_at: float = Field(default=0.45, gt=0, lt=1)
+    """A target ends where a mask falls to this share of its value at the proposal."""
+    jury_channels: tuple[PositiveInt, PositiveInt, PositiveInt] = (24, 32, 48)
+    jury_features: PositiveInt = 64
+
+    def doubt_for(self, pixels: int) -> float:
+        doublings = math.log2(min(max(pixels, 256 * 256), 1920 * 1080) / (256 * 256))
+        return self.doubt + self.doubt_by_area * doublings
+
+
+class DefendantConfig(NetworkConfig):
+    box_head: bool = False
+    """The mask is one filled box, for box labels."""
+
+
+class TrialConfig(CourtNetConfig):
+    defendant: DefendantConfig = DefendantConfig()
+    trial: RegionConfig
+
+    @property
+    def region_view(self) -> ViewConfig:
+        return self.view.model_copy(update={"size": self.trial.region})
+
+    def sized_for(self, network: str) -> Self:
+        return (
+            self.model_copy(update={"view": self.region_view}) if network == "defendant" else self
+        )
+
+    @model_validator(mode="after")
+    def _stages_fit(self) -> Self:
+        if not self.prosecution or self.view.mode != "tiles":
+            raise ValueError("a trial needs a prosecution and view.mode=tiles")
+        if self.jury or self.squash != "sigmoid":
+            raise ValueError("a trial has its own jury and takes a sigmoid; set jury to null")
+        if self.trial.region % self.patch:
+            raise ValueError("patch must divide trial.region")
+        return self
+
+
+def detector_type(values: Mapping[str, Any]) -> tuple[type[CourtNetConfig], Mapping[str, Any]]:
+    """The config that a `model` section describes, and the section less the parts that are off."""
+    values = without(values, "prosecution.box_head")
+    if values.get("trial") is not None:
+        return TrialConfig, values
+    return CourtNetConfig, without(values, "trial", "defendant.box_head")

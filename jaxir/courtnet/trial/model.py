@@ -1,0 +1,103 @@
+"""A trial's three networks."""
+
+from typing import Any, NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from jaxir.courtnet.transformer import Segmenter
+from jaxir.courtnet.trial.box_head import BoxSegmenter
+from jaxir.courtnet.trial.config import TrialConfig
+from jaxir.courtnet.trial.jury import RegionJury
+from jaxir.courtnet.verdict import verdict_weights
+from jaxir.imaging.regions import SURROUNDINGS, Regions
+from jaxir.numerics.objective import Variables
+from jaxir.numerics.precision import Precision
+
+# Brings the arcsinh of the brightest targets' contrast down to about 2.
+_SPREAD = 3.0
+# What 8-bit images reach. Past these, a furnace in view would make every target look faint.
+_WIDEST_RANGE, _MOST_OUTSHONE = 255.0, 15.0
+
+
+class RegionOutputs(NamedTuple):
+    """One row for each region, in NumPy or JAX arrays."""
+
+    masks: Any
+    """The prosecution's and the defendant's."""
+    weights: Any
+    objectness: Any
+    """Log odds that the proposal is a target: the mean of the jury's and the defendant's."""
+
+
+def _inputs(regions: Regions) -> tuple[Array, Array, Array]:
+    """Each level twice: against the middle pixel for shape, and against clutter for strength."""
+    middle = regions.close_up.shape[1] // 2
+    peak = jnp.maximum(regions.close_up[:, middle, middle], 2.0)[:, None, None]
+
+    def relative(levels: Array, peak: Array, gain: float) -> Array:
+        return compress(gain * (levels / peak).clip(-_MOST_OUTSHONE, _MOST_OUTSHONE))
+
+    strength = compress(regions.close_up.clip(-_WIDEST_RANGE, _WIDEST_RANGE)) / _SPREAD
+    close_up = jnp.stack([relative(regions.close_up, peak, 2), strength], axis=-1)
+    height = jnp.log(peak[:, 0].clip(max=_WIDEST_RANGE))
+    rivals = jnp.log(regions.extremes.clip(1, _WIDEST_RANGE)) - height
+    standing = jnp.concatenate([rivals, height - _SPREAD], axis=-1)
+    return close_up, relative(regions.surroundings, peak[..., None], 4), standing
+
+
+def compress(x: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+    """Shaped like arcsinh, in a fraction of its time."""
+    return jnp.sign(x) * jnp.log(1 + jnp.abs(x))
+
+
+def core_of(masks: Float[Array, "*batch size size"]) -> Float[Array, "*batch"]:
+    """A mask's highest value at the proposal or next to it."""
+    middle = masks.shape[-1] // 2
+    return masks[..., middle - 1 : middle + 2, middle - 1 : middle + 2].max(axis=(-2, -1))
+
+
+class Trial(nn.Module):
+    config: TrialConfig
+    precision: Precision = "float32"
+
+    def setup(self) -> None:
+        config = self.config
+        self.prosecution = Segmenter(config, config.networks["prosecution"], self.precision)
+        outliner = BoxSegmenter if config.defendant.box_head else Segmenter
+        self.defendant = outliner(config.sized_for("defendant"), config.defendant, self.precision)
+        self.jury = RegionJury(config.trial, self.precision)
+
+    def propose(self, tiles: Float[Array, "tiles side side"]) -> Float[Array, "tiles size size"]:
+        """The prosecution's logits, from tiles of contrast."""
+        return self.prosecution(compress(tiles))
+
+    def outline(self, regions: Regions) -> Float[Array, "regions size size"]:
+        """The defendant's logits for the proposed object alone, whatever else is in the region."""
+        return self.defendant(_inputs(regions)[0])
+
+    def embed(self, regions: Regions) -> Float[Array, "regions features"]:
+        return self.jury.embed(*_inputs(regions))
+
+    def __call__(self, regions: Regions) -> RegionOutputs:
+        logits, features = self.outline(regions), self.embed(regions)
+        masks = jnp.stack([regions.proposal_map, jax.nn.sigmoid(logits)])
+        weights = verdict_weights(jax.nn.sigmoid(self.jury.weigh(features, masks)))
+        objectness = (self.jury.objectness(features) + core_of(logits)) / 2
+        return RegionOutputs(masks.swapaxes(0, 1), weights.T, objectness)
+
+
+def blank_regions(config: TrialConfig, count: int) -> Regions:
+    view = config.region_view
+    sides = [(view.padded_size,) * 2, (SURROUNDINGS, SURROUNDINGS, 2), (view.size,) * 2, (2,)]
+    return Regions(*(jnp.zeros((count, *shape)) for shape in sides))
+
+
+def initialize_trial(config: TrialConfig, key: PRNGKeyArray) -> Variables:
+    def both_stages(model: Trial) -> None:
+        model.propose(jnp.zeros((1, config.view.padded_size, config.view.padded_size)))
+        model(blank_regions(config, 1))
+
+    return dict(Trial(config).init(key, method=both_stages))

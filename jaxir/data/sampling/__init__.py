@@ -1,0 +1,1 @@
+"""Training examples: crops, regions, clips, augmentation and the grain pipeline."""

@@ -1,0 +1,1 @@
+"""MultiTracker: camera motion, association, and when a track begins and ends."""

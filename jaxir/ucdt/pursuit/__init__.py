@@ -1,0 +1,1 @@
+"""The shipped tracker: one window a frame, a masked filter, and re-detection when lost."""
