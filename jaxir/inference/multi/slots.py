@@ -21,7 +21,7 @@ _begin_one = jax.jit(Pursuit.begin, static_argnums=0)
 
 
 class Slots:
-    """Each method takes a row for each of the `chosen` slots, and changes no argument."""
+    """Each method takes a row for each of the `chosen` slots, and uses up `memory`."""
 
     def __init__(self, preset: Pursuit, params: Tree) -> None:
         self.preset, self.params = preset, params
@@ -54,6 +54,11 @@ class Slots:
         rows = jax.tree.map(partial(_padded, length=len(memory.frames)), columns)
         memory, found = self._follow(self.params, memory, len(chosen), rows, size_of(frame))
         return memory, Motion(np.asarray(found)[: len(chosen)])
+
+
+@jax.jit
+def copied(memory: Tree) -> Tree:
+    return jax.tree.map(jnp.copy, memory)
 
 
 def _no_slots(preset: Pursuit, params: Tree, motion: Motion, window: np.ndarray) -> Tree:
@@ -106,4 +111,4 @@ def _programs(preset: Pursuit) -> list[Callable[..., Any]]:
 
         return _over_slots(change, memory, count, rows)
 
-    return [jax.jit(begin), jax.jit(follow)]
+    return [jax.jit(program, donate_argnums=1) for program in (begin, follow)]

@@ -13,7 +13,7 @@ from jaxir.inference.detection import Detection, Finder, ImageLike, Source, imag
 from jaxir.inference.detector import Detector
 from jaxir.inference.multi.association import AssociationConfig, Track, associate, mark_hidden
 from jaxir.inference.multi.camera import scene_shift, thumbnail
-from jaxir.inference.multi.slots import Slots
+from jaxir.inference.multi.slots import Slots, copied
 from jaxir.inference.track_result import MAX_TARGETS
 from jaxir.inference.tracker import Tracker
 from jaxir.io.ahead import ahead
@@ -78,7 +78,8 @@ class MultiTracker:
         return MultiState()
 
     def update(self, state: MultiState, frame: ImageLike) -> tuple[MultiState, Tracks]:
-        frame = to_image(frame)
+        # A step changes the templates in place, and the caller may use this state again.
+        frame, state = to_image(frame), state._replace(templates=copied(state.templates))
         return self._step(state, frame, self._detect(state.frames, frame))
 
     def track(self, source: Source, *, start: int = 0, end: int | None = None) -> Iterator[Tracks]:

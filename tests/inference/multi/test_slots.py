@@ -47,3 +47,13 @@ def test_an_accelerators_vmap_gives_what_the_cpus_loop_gives(frames, monkeypatch
     np.testing.assert_allclose(
         list(MultiTracker.load().track(frames[:6]))[-1].boxes, looped.boxes, atol=0.01
     )
+
+
+def test_a_state_can_be_used_twice(frames):
+    finder = MultiTracker.load()
+    state = finder.init()
+    for frame in frames[:3]:
+        state, _ = finder.update(state, frame)
+    first, second = (finder.update(state, frames[3])[1].boxes for _ in range(2))
+    assert len(first) > 0
+    np.testing.assert_array_equal(first, second)
