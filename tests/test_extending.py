@@ -110,7 +110,7 @@ def test_own_network_term_and_images(tmp_path):
     scores = jaxir.evaluate("courtnet_synthetic", own, out=tmp_path / "out")
     assert (scores["images"], scores["pd"]) == (4, 1)
     assert scores["f1"] == json.loads((tmp_path / "out/metrics.json").read_text())["f1"]
-    with pytest.raises(jaxir.JaxirError, match=r"loss.terms and data.more was \['recall'\]"):
+    with pytest.raises(jaxir.JaxirError, match=r"loss.terms.other was None, now .*soft_recall"):
         jaxir.train("courtnet_synthetic", own | {"loss.terms.other": soft_recall})
     with pytest.raises(jaxir.JaxirError, match="a hash of its files"):
         jaxir.train("courtnet_synthetic", own | {"data.provider": lambda: scenes(1)})

@@ -1,5 +1,7 @@
 """Settings for a command's own process. Python calls leave the user's process as it is."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -13,6 +15,9 @@ from jaxir.numerics.memory import reuse_freed_memory
 
 def tune_process(trains: bool) -> None:
     """Before JAX is imported, which is when it reads its settings."""
+    # Full collections walk all of JAX's objects, on import and again on exit, and free nothing.
+    gc.set_threshold(2000, 10, 100)
+    atexit.register(gc.freeze)
     # Their complaints name no file; ours do.
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     for library in ("tifffile", "imagecodecs"):

@@ -1,8 +1,10 @@
 """Finding and following every target: CourtNet proposes, and UCDT follows in between."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import count, islice, starmap
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -83,12 +85,22 @@ class MultiTracker:
         return self._step(state, frame, self._detect(state.frames, frame))
 
     def track(self, source: Source, *, start: int = 0, end: int | None = None) -> Iterator[Tracks]:
-        """One result for each frame. The detector works a few frames ahead, on another thread."""
-        state, frames = self.init(), enumerate(images_of(source, start, end))
-        # Copied, since a camera may fill the same array again before the frame's turn has come.
-        for frame, found in ahead((f.copy(), self._detect(number, f)) for number, f in frames):
-            state, tracks = self._step(state, frame, found)
-            yield tracks
+        """One result for each frame. The detector works a few frames ahead, on other threads."""
+
+        def begun(number: int, frame: np.ndarray) -> tuple[np.ndarray, Future[Detection | None]]:
+            # A camera may fill the same array again before the frame's turn has come.
+            frame = frame.copy()
+            found = threads.submit(self._detect, number, frame)
+            if not number:
+                found.result()  # or both threads would compile the detector
+            return frame, found
+
+        state, coming = self.init(), starmap(begun, enumerate(images_of(source, start, end)))
+        # One detection leaves a core idle during its work on the host.
+        with ThreadPoolExecutor(2) as threads, closing(ahead(coming)) as frames:
+            for frame, found in frames:
+                state, tracks = self._step(state, frame, found.result())
+                yield tracks
 
     def _detect(self, number: int, frame: np.ndarray) -> Detection | None:
         if number >= _FIRST_FRAMES and number % self.config.detect_every:
