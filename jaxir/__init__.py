@@ -3,6 +3,9 @@
 Boxes are x, y, w, h in pixels, with the image's top-left corner at (0, 0).
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -44,8 +47,23 @@ _HOMES = {
 }
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Importing JAX makes no garbage, and would spend a fifth of its time looking for some."""
+    if not gc.isenabled() or gc.get_freeze_count():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # and back, into the oldest generation, or the work is only put off
+        gc.unfreeze()
+        gc.enable()
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'jaxir' has no attribute {name!r}")
-    with root_logger_left_alone():
+    with root_logger_left_alone(), _without_collecting():
         return getattr(import_module(_HOMES[name]), name)

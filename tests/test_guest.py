@@ -10,7 +10,7 @@ import pytest
 from tests.helpers import TINY_UCDT
 
 PROGRAM = """
-import ctypes, logging, os, signal, sys
+import ctypes, gc, logging, os, signal, sys
 import cv2, jax, numpy
 
 class Usage(ctypes.Structure):
@@ -27,6 +27,7 @@ def settings():
     return {
         "allocator": sys.platform != "linux" or maps_large_blocks(),
         "jax": {name: value for name, value in jax.config.values.items() if "cache" in name},
+        "collector": (gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()),
         "opencv": cv2.utils.logging.getLogLevel(),
         "logging": [(log.level, log.propagate, list(log.handlers)) for log in loggers],
         "signals": list(map(signal.getsignal, (signal.SIGINT, signal.SIGTERM))),
