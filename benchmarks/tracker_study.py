@@ -16,7 +16,7 @@ from jaxir.metrics.tracking import curves, frame_errors, iou
 from jaxir.ucdt.model import initialize
 
 Clip = tuple[list[np.ndarray], np.ndarray]
-SETS = {"Halmstad val": ["halmstad-ir/val"], "the ten": ["tir-benchmarks", "rgb/labelled"]}
+SETS = {"Halmstad val": ["halmstad-ir/val"], "ten others": ["tir-benchmarks", "rgb/labelled"]}
 GAINS, SEEDS = (0.3, 3, 30), (0, 1, 2)
 GAP, SETTLED, LENGTH = range(30, 50), 60, 80
 
