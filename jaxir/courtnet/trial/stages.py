@@ -39,8 +39,9 @@ class Cuts(NamedTuple):
 
 def map_proposals(config: TrialConfig, run: OverViews, planes: Planes) -> Any:
     """The prosecution's probability for every pixel."""
-    tiles = to_views(planes.contrast, config.view)
-    return from_views(run(tiles), len(tiles), planes.contrast.shape, config.view)
+    shape, view = planes.contrast.shape, config.view
+    # The tiles get no name, so that they are freed before the maps are put together.
+    return from_views(run(to_views(planes.contrast, view)), -(-shape[0] // view.size), shape, view)
 
 
 def mean_with_flipped(upright: RegionOutputs, flipped: RegionOutputs) -> RegionOutputs:
