@@ -1,7 +1,6 @@
 """Identities: which detection belongs to which track, and when a track begins and ends."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -41,8 +40,7 @@ _MOST_LOG_ODDS = 6.0
 _NO_MATCH = 1e6
 
 
-@dataclass(frozen=True)
-class Track:
+class Track(NamedTuple):
     center: np.ndarray
     size: np.ndarray
     velocity: np.ndarray
@@ -78,16 +76,6 @@ class Track:
     def box(self) -> np.ndarray:
         return box_around(self.center, self.size)
 
-    def trimmed(self, pixels: float) -> np.ndarray:
-        """Its box. A label's margin would be most of a tiny one, and is kept on others."""
-        trim = np.interp(self.size.prod() ** 0.5, [_TINY_SIDE, _SMALL_SIDE], [pixels, -pixels / 2])
-        return box_around(self.center, np.maximum(self.size - trim, self.size.clip(max=4)))
-
-    def gate(self, config: AssociationConfig) -> np.ndarray:
-        """How far from where it is expected it may be, across and down."""
-        slack = config.reach * (self.unseen + 4 / self.measurements) + np.abs(self.velocity)
-        return np.maximum(self.size / 2, _LEAST_GATE) + slack
-
     def is_credible(self, config: AssociationConfig) -> bool:
         moved = np.linalg.norm(self.center - self.origin) > self.leeway + self.size.min() / 8
         plain = self.total_score / self.detections > config.still_above
@@ -97,54 +85,70 @@ class Track:
 
     def panned(self, shift: np.ndarray) -> Self:
         leeway = self.leeway + _PAN_ERROR * float(np.linalg.norm(shift))
-        return replace(self, origin=self.origin + shift, leeway=leeway)
+        return self._replace(origin=self.origin + shift, leeway=leeway)
 
     def coasted(self) -> Self:
-        return replace(self, center=self.center + self.velocity, unseen=self.unseen + 1)
+        return self._replace(center=self.center + self.velocity, unseen=self.unseen + 1)
 
     def seen_at(self, center: np.ndarray) -> Self:
         rate = max(_VELOCITY_RATE, 1 / self.measurements)
         velocity = self.velocity + rate * (center - self.center) / max(self.unseen, 1)
-        return replace(
-            self, center=center, velocity=velocity, unseen=0, measurements=self.measurements + 1
+        return self._replace(
+            center=center, velocity=velocity, unseen=0, measurements=self.measurements + 1
         )
 
     def matched(self, box: np.ndarray, score: float, config: AssociationConfig) -> Self:
         center, track_score = center_of(box), self.track_score + _log_odds(score)
         size = self.size + _SIZE_RATE * (np.minimum(box[2:], _MOST_GROWTH * self.size) - self.size)
-        track = replace(
-            self, size=size, score=score, track_score=min(track_score, config.most_credit)
+        track = self._replace(
+            size=size,
+            score=score,
+            track_score=min(track_score, config.most_credit),
+            detections=self.detections + 1,
+            total_score=self.total_score + score,
         )
-        track = replace(track, detections=self.detections + 1, total_score=self.total_score + score)
         if self.unseen:
-            return replace(track.seen_at(center), slot=None)
+            return track.seen_at(center)._replace(slot=None)
         # A box that is suddenly far larger has taken in a neighbour, and its middle is neither's.
         if (box[2:] > _MERGED_GROWTH * self.size).any():
             return track
-        return replace(track, center=center, slot=None)
+        return track._replace(center=center, slot=None)
+
+
+def columns(tracks: list[Track], *fields: str) -> list[np.ndarray]:
+    """Each field with a row for each track, since NumPy on one track at a time is slow."""
+    return [np.array([getattr(track, field) for track in tracks]) for field in fields]
+
+
+def gates_of(tracks: list[Track], config: AssociationConfig) -> np.ndarray:
+    """How far from where it is expected each may be, across and down."""
+    size, velocity, unseen, seen = columns(tracks, "size", "velocity", "unseen", "measurements")
+    slack = config.reach * (unseen + 4 / seen)[:, None] + np.abs(velocity)
+    return np.maximum(size / 2, _LEAST_GATE) + slack
+
+
+def trimmed_boxes(tracks: list[Track], pixels: float) -> np.ndarray:
+    """A label's margin would be most of a tiny box, and is kept on others."""
+    center, size = (column.reshape(-1, 2) for column in columns(tracks, "center", "size"))
+    trim = np.interp(size.prod(axis=1) ** 0.5, [_TINY_SIDE, _SMALL_SIDE], [pixels, -pixels / 2])
+    return box_around(center, np.maximum(size - trim[:, None], size.clip(max=4)))
 
 
 def _log_odds(score: float) -> float:
     return min(float(np.log(score / max(1 - score, 1e-9))), _MOST_LOG_ODDS)
 
 
-def _offsets(tracks: list[Track], centers: np.ndarray) -> np.ndarray:
-    return np.abs(np.array([track.center for track in tracks])[:, None] - centers)
-
-
 def mark_hidden(tracks: list[Track]) -> list[Track]:
     """Where two confirmed targets touch, any that is not far the larger goes on by its velocity."""
     if len(tracks) < 2:
-        return [replace(track, hidden=False) for track in tracks]
-    sizes = np.array([track.size for track in tracks])
-    apart = _offsets(tracks, np.array([track.center for track in tracks]))
-    touching = (apart < (sizes[:, None] + sizes) / 2 + 2).all(axis=-1) & ~np.eye(
-        len(sizes), dtype=bool
-    )
+        return [track._replace(hidden=False) for track in tracks]
+    centers, sizes = columns(tracks, "center", "size")
+    touching = (abs(centers[:, None] - centers) < (sizes[:, None] + sizes) / 2 + 2).all(axis=-1)
+    np.fill_diagonal(touching, False)
     solid = np.array([t.identity > 0 and (t.hidden or t.unseen <= 2) for t in tracks])
     areas = sizes.prod(axis=1)
     hidden = (touching & solid & solid[:, None] & (areas[:, None] < _DWARFS * areas)).any(axis=1)
-    return [replace(track, hidden=bool(flag)) for track, flag in zip(tracks, hidden, strict=True)]
+    return [track._replace(hidden=bool(flag)) for track, flag in zip(tracks, hidden, strict=True)]
 
 
 def associate(
@@ -154,18 +158,17 @@ def associate(
     centers, matches = center_of(boxes), {}
     taken = np.zeros(len(boxes), bool)
     if tracks and len(boxes):
-        offsets, sizes = _offsets(tracks, centers), np.array([t.size for t in tracks])[:, None]
+        places, sizes, hidden = (x[:, None] for x in columns(tracks, "center", "size", "hidden"))
+        offsets = abs(places - centers)
         covers = (offsets < np.maximum(sizes, boxes[:, 2:]) / 2).all(axis=-1)
-        hidden = np.array([track.hidden for track in tracks])[:, None]
         # Targets that touch are found as one blob, which says where neither of them is.
         merged = (covers & hidden).any(axis=0) & (covers.sum(axis=0) > 1)
-        gates = np.array([track.gate(config) for track in tracks])[:, None]
-        away = np.linalg.norm(offsets / gates, axis=-1)
+        away = np.linalg.norm(offsets / gates_of(tracks, config)[:, None], axis=-1)
         unlike = np.abs(np.log(sizes / boxes[:, 2:])).mean(axis=-1)
         stale = np.array([(t.unseen > 0) + (t.identity == 0) for t in tracks])[:, None]
         cost = np.where((away < 1) & ~merged, away + unlike + 0.3 * stale, _NO_MATCH)
-        rows, columns = linear_sum_assignment(cost)
-        matches = {r: c for r, c in zip(rows, columns, strict=True) if cost[r, c] < _NO_MATCH}
+        pairs = zip(*linear_sum_assignment(cost), strict=True)
+        matches = {r: c for r, c in pairs if cost[r, c] < _NO_MATCH}
         # A large target is sometimes found in parts.
         taken = merged | covers[list(matches)].any(axis=0)
         taken[list(matches.values())] = True
@@ -176,7 +179,7 @@ def associate(
             kept.append(track.matched(boxes[matches[row]], float(scores[matches[row]]), config))
         elif track.identity:
             cost_of_miss = config.miss_cost / (3 if track.hidden else 1)
-            kept.append(replace(track, track_score=track.track_score - cost_of_miss))
+            kept.append(track._replace(track_score=track.track_score - cost_of_miss))
     new = np.flatnonzero(~taken & (scores > config.start_above))
     return [t for t in kept if t.track_score > 0] + [
         Track.detected(boxes[i], float(scores[i])) for i in new

@@ -8,7 +8,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxir.inference.host_tracker import cutter, size_of
+from jaxir.imaging.windows import size_of
+from jaxir.inference.host_tracker import cutter
 from jaxir.numerics.cpu import runs_on_cpu
 from jaxir.numerics.objective import Tree
 from jaxir.ucdt.motion import Motion
@@ -72,23 +73,23 @@ def _padded(rows: np.ndarray, length: int) -> np.ndarray:
     return padded
 
 
+def _with_rows(tree: Tree, rows: Any, values: Tree) -> Tree:
+    return jax.tree.map(lambda x, new: x.at[rows].set(new, mode="drop"), tree, values)
+
+
 def _over_slots(change: Callable[..., Any], memory: Tree, count: Any, rows: Tree) -> Any:
     """`change(memory, *row)` gives a slot's new memory and its motion. Padding changes nothing."""
     slots, *columns = rows
     if not runs_on_cpu():
         changed, motions = jax.vmap(change)(jax.tree.map(lambda x: x[slots], memory), *columns)
         slots = jnp.where(jnp.arange(len(slots)) < count, slots, len(slots))
-        return jax.tree.map(
-            lambda x, new: x.at[slots].set(new, mode="drop"), memory, changed
-        ), motions
+        return _with_rows(memory, slots, changed), motions
 
     def one(row: Any, done: Any) -> Any:
         (memory, motions), slot = done, slots[row]
         given = jax.tree.map(lambda x: x[row], columns)
         changed, motion = change(jax.tree.map(lambda x: x[slot], memory), *given)
-        return jax.tree.map(lambda x, new: x.at[slot].set(new), memory, changed), motions.at[
-            row
-        ].set(motion)
+        return _with_rows(memory, slot, changed), motions.at[row].set(motion)
 
     # Here padding would cost as much as a target.
     return jax.lax.fori_loop(0, count, one, (memory, columns[0].values))

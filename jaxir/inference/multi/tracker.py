@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count, islice, starmap
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -13,7 +13,14 @@ import numpy as np
 from jaxir.errors import JaxirError
 from jaxir.inference.detection import Detection, Finder, ImageLike, Source, images_of, to_image
 from jaxir.inference.detector import Detector
-from jaxir.inference.multi.association import AssociationConfig, Track, associate, mark_hidden
+from jaxir.inference.multi.association import (
+    AssociationConfig,
+    Track,
+    associate,
+    gates_of,
+    mark_hidden,
+    trimmed_boxes,
+)
 from jaxir.inference.multi.camera import scene_shift, thumbnail
 from jaxir.inference.multi.slots import Slots, copied
 from jaxir.inference.track_result import MAX_TARGETS
@@ -115,7 +122,9 @@ class MultiTracker:
         config, identities, limit = self.config, state.identities, frame.shape[1::-1]
         expected = mark_hidden([track.coasted() for track in state.tracks])
         tracks, templates = self._follow(expected, state.templates, frame)
-        tracks = [t for t in tracks if (t.center >= 0).all() and (t.center <= limit).all()]
+        tracks = [
+            t for t in tracks if 0 <= t.center[0] <= limit[0] and 0 <= t.center[1] <= limit[1]
+        ]
         scenery = state.scenery
         if found is not None:
             scenery = thumbnail(frame)
@@ -126,12 +135,12 @@ class MultiTracker:
             for row, track in enumerate(tracks):
                 if not track.identity and track.is_credible(config):
                     identities += 1
-                    tracks[row] = replace(track, identity=identities)
+                    tracks[row] = track._replace(identity=identities)
             tracks, templates = self._begin(tracks, templates, frame)
         shown = [t for t in tracks if t.identity and (t.hidden or t.unseen <= config.report_unseen)]
         return MultiState(tuple(tracks), state.frames + 1, identities, scenery, templates), Tracks(
             np.array([track.identity for track in shown], int),
-            np.array([track.trimmed(self._trim) for track in shown]).reshape(-1, 4),
+            trimmed_boxes(shown, self._trim),
             np.array([track.score for track in shown], float),
         )
 
@@ -145,7 +154,7 @@ class MultiTracker:
         slots = list(islice((slot for slot in count() if slot not in taken), len(rows)))
         motion = Motion.starting(np.array([tracks[row].box for row in rows], np.float32))
         for row, slot, size in zip(rows, slots, motion.size, strict=True):
-            tracks[row] = replace(tracks[row], slot=slot, template_sizes=(size, size))
+            tracks[row] = tracks[row]._replace(slot=slot, template_sizes=(size, size))
         return tracks, self._slots.begin(templates, slots, frame, motion)
 
     def _follow(
@@ -158,7 +167,7 @@ class MultiTracker:
         # The tracks' own velocities have moved them already.
         zeros = np.zeros(len(tracks), np.float32)
         expected = Motion.of(centers, sizes, first_sizes, 0 * centers, zeros, zeros)
-        gates = np.array([track.gate(self.config) for track in tracks], np.float32)
+        gates = gates_of(tracks, self.config).astype(np.float32)
         hidden, slots = np.array([t.hidden for t in tracks]), [t.slot or 0 for t in tracks]
         # Beside another target it learns nothing, and is believed only where it was expected.
         learning = np.where(hidden[:, None], -gates, gates)
@@ -166,9 +175,9 @@ class MultiTracker:
         shifts = found.center - centers
         near = (np.linalg.norm(shifts, axis=1) < _HIDDEN_GATE) & (found.score > _HIDDEN_SCORE)
         seen = ~found.lost & (abs(shifts) <= gates).all(axis=1) & (near | ~hidden)
-        followed = list(tracks)
+        followed, places = list(tracks), found.center.astype(float)
         for row in np.flatnonzero(seen):
             size = sizes[row] if hidden[row] else found.size[row]
-            track = tracks[row].seen_at(found.center[row].astype(float))
-            followed[row] = replace(track, template_sizes=(size, first_sizes[row]))
+            track = tracks[row].seen_at(places[row])
+            followed[row] = track._replace(template_sizes=(size, first_sizes[row]))
         return followed, templates

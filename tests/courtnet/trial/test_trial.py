@@ -38,7 +38,7 @@ def test_a_target_looks_the_same_wherever_the_tiles_lie():
 
 
 def test_too_many_proposals_are_refused_before_any_is_judged(monkeypatch):
-    monkeypatch.setattr("jaxir.inference.host_detector.MOST_PROPOSALS", 1)
+    monkeypatch.setattr("jaxir.inference.host_detector.PROPOSAL_LIMIT", 1)
     with pytest.raises(jaxir.JaxirError, match="the limit is 1; cut it into parts"):
         jaxir.Detector.load()(synthetic_scene(5, (150, 200), targets=2).image)
 

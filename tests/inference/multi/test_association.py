@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 
 from jaxir.inference.multi.association import AssociationConfig, Track, associate, mark_hidden
@@ -8,7 +6,7 @@ CONFIG = AssociationConfig()
 
 
 def track(x, identity=1, side=8.0, score=0.99):
-    return replace(Track.detected(np.array([x, 20, side, side]), score), identity=identity)
+    return Track.detected(np.array([x, 20, side, side]), score)._replace(identity=identity)
 
 
 def after(tracks, *detections):
