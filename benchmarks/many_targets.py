@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.timing import add_against, describe_machine, environment_for, show_ratio
 from jaxir.data.synthetic import spot
 
-FRAMES, ROUNDS, SHAPE = 300, 3, (512, 640)
+FRAMES, ROUNDS, SHAPE = 300, 7, (512, 640)
 _TIME = """
 import time, jaxir, numpy
 finder, frames = jaxir.MultiTracker.load(), numpy.load("flock.npy")

@@ -14,7 +14,7 @@ from typing import Any
 from jaxir.evaluation.report.sweep import SWEEP_FILES, write_sweep
 from jaxir.experiments import train as training
 from jaxir.experiments.config import load_experiment
-from jaxir.experiments.config_files import Overrides, model_changes
+from jaxir.experiments.config_files import Overrides
 from jaxir.experiments.evaluate import Evaluation
 from jaxir.experiments.experiment import Experiment
 from jaxir.experiments.sweep import plan_sweep, run_sweep
@@ -40,17 +40,15 @@ def evaluate(
     threshold: float | None = None,
 ) -> dict[str, Any]:
     """Writes the report into `out`, and returns what is in its metrics.json."""
-    experiment, named = load_experiment(config, overrides), str(weights) if weights else None
-    progress = partial(with_progress, label="evaluating")
-    evaluation = Evaluation(
-        experiment,
-        named,
-        split,
-        paper_scoring,
-        benchmark,
-        progress,
-        model_changes(overrides),
-        threshold,
+    evaluation = Evaluation.of(
+        config,
+        overrides,
+        progress=partial(with_progress, label="evaluating"),
+        weights=str(weights) if weights else None,
+        split=split,
+        paper_scoring=paper_scoring,
+        benchmark=benchmark,
+        threshold=threshold,
     )
     with show_logs():
         report = evaluation.run(evaluation.outputs(out))

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from jaxir.evaluation.masks import score_masks
 from jaxir.evaluation.report.page import Report, report_outputs
 from jaxir.evaluation.running import run_sequences
 from jaxir.evaluation.tracks import score_tracks
+from jaxir.experiments.config import load_experiment
+from jaxir.experiments.config_files import Overrides, model_changes
 from jaxir.experiments.detection import CourtNetExperiment
 from jaxir.experiments.experiment import Experiment, data_path
 from jaxir.experiments.multi_tracking import TracksExperiment
@@ -50,6 +52,11 @@ class Evaluation:
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Changes to the model that is saved with the weights."""
     threshold: float | None = None
+
+    @classmethod
+    def of(cls, config: str | Path, overrides: Overrides, **options: Any) -> Self:
+        """`model.*` overrides change the saved model too."""
+        return cls(load_experiment(config, overrides), settings=model_changes(overrides), **options)
 
     def outputs(self, folder: str | Path, key: str | None = None) -> Outputs:
         if self.experiment.task not in _REPORTS:

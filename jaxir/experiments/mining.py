@@ -16,6 +16,7 @@ from numpy.random import Generator
 from pydantic import PositiveInt
 
 from jaxir.courtnet.trial.model import Trial
+from jaxir.courtnet.trial.stages import sigmoid
 from jaxir.data.labelled import LabelledImage
 from jaxir.data.sampling.crops import CropConfig
 from jaxir.data.sampling.pipeline import Sampler, batches
@@ -166,7 +167,7 @@ def _mine_scene(
     priorities, hard = np.ones(len(places), np.float32), kinds == _HARD_NEGATIVE
     if len(false):
         objectness = judge_regions(model, variables, regions.rows(hard).turned(0)).objectness
-        believed = (1 + np.tanh(objectness / 2)) / 2
+        believed = sigmoid(objectness)
         priorities[hard] = _LEAST_PRIORITY + believed + 0.3 * proposal_map[*false.T[::-1]]
     owners = owner[places[:, 1], places[:, 0]][:, None, None]
     samples = RegionSample(

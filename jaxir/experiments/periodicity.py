@@ -15,8 +15,6 @@ from jaxir.inference.loading import initialize_detector
 from jaxir.metrics.detection import count, detection_ratios
 from jaxir.metrics.ratios import scores
 
-PLACES = 9
-
 
 class Periodicity(NamedTuple):
     features: np.ndarray

@@ -8,6 +8,11 @@ from jaxir.imaging.filters import resize, warp
 from jaxir.imaging.pixels import rescale, to_grey
 
 
+def size_of(frame: Any) -> Any:
+    """Its width and height."""
+    return np.array(frame.shape[1::-1], np.float32)
+
+
 def cut_window(frame: Any, center: Any, extent: Any, size: int, samples: int = 1) -> Any:
     """In NumPy or JAX. Each pixel is the mean of so many samples each way."""
     return _averaged(_sampled(frame, center, extent, samples * size), size)

@@ -15,7 +15,7 @@ from jaxir.inference.tracker import Tracker
 from jaxir.ucdt import tracking
 
 PLATFORMS = ("cpu", "cuda", "tpu")
-_MAX_PROPOSALS = 8192
+_EXPORTED_PROPOSALS = 8192
 
 
 def _export(function: Callable[..., Any], *arguments: Any) -> Exported:
@@ -26,7 +26,7 @@ def _export(function: Callable[..., Any], *arguments: Any) -> Exported:
 
 def export_detector(detector: Detector, image: ShapeDtypeStruct) -> dict[str, Exported]:
     def detect(image: Array) -> dict[str, Array]:
-        return detector.pure(detector.variables, image, max_proposals=_MAX_PROPOSALS)._asdict()
+        return detector.pure(detector.variables, image, max_proposals=_EXPORTED_PROPOSALS)._asdict()
 
     return {"detector": _export(detect, image)}
 

@@ -29,7 +29,7 @@ from jaxir.inference.pure_detector import segment
 from jaxir.numerics.cpu import regions_per_call, views_per_call
 from jaxir.numerics.objective import Tree, Variables
 
-MOST_PROPOSALS = 200_000
+PROPOSAL_LIMIT = 200_000
 _REGIONS_IN_MEMORY = 1024
 
 
@@ -44,10 +44,10 @@ def run_on_host(
     proposal_map = proposal_map_of(model, variables, planes)
     cuts = Cuts.of(model.config, proposal_map.size, threshold)
     proposals = list_proposals(planes, proposal_map, cuts.proposal)
-    if len(proposals) > MOST_PROPOSALS:
+    if len(proposals) > PROPOSAL_LIMIT:
         raise JaxirError(
             f"the image has {len(proposals):,} spots that could be targets, and the limit is "
-            f"{MOST_PROPOSALS:,}; cut it into parts"
+            f"{PROPOSAL_LIMIT:,}; cut it into parts"
         )
     probability, weights = np.zeros(proposal_map.shape, np.float32), np.full(2, 1e-9)
     each = [proposal_map, probability.copy()] if with_masks else []

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from jaxir.imaging.pixels import byte_levels
-from jaxir.imaging.windows import cut_windows
+from jaxir.imaging.windows import cut_windows, size_of
 from jaxir.numerics.cpu import over_targets
 from jaxir.numerics.objective import Tree
 from jaxir.ucdt.motion import Motion
@@ -24,10 +24,6 @@ Cut = Callable[[np.ndarray, np.ndarray], np.ndarray]
 def cutter(preset: Preset, frame: np.ndarray) -> Cut:
     window, levels = preset.config.window, None if preset.grey else byte_levels(frame)
     return partial(cut_windows, frame, size=window.size, samples=window.samples, levels=levels)
-
-
-def size_of(frame: np.ndarray) -> np.ndarray:
-    return np.array(frame.shape[1::-1], np.float32)
 
 
 class HostTracker:

@@ -8,7 +8,7 @@ from jax.custom_batching import sequential_vmap
 from jaxtyping import Array, Float, Num
 
 from jaxir.imaging.filters import luma
-from jaxir.imaging.windows import cut_window
+from jaxir.imaging.windows import cut_window, size_of
 from jaxir.numerics.objective import Tree
 from jaxir.ucdt.config import UcdtConfig
 from jaxir.ucdt.motion import Estimate, Motion
@@ -39,7 +39,7 @@ def update(
     preset, frame = preset_of(config), jnp.asarray(frame, jnp.float32)
     centers, extents = preset.search_places(state.motion)
     windows = jax.vmap(partial(_cut, preset, frame))(centers, extents)
-    state = TrackState(*preset.advance(params, state, centers, windows, _size_of(frame)))
+    state = TrackState(*preset.advance(params, state, centers, windows, size_of(frame)))
     if isinstance(preset, Redetecting):
         # A plain `vmap` would turn the `cond` into a select, and search for every target.
         motion = sequential_vmap(partial(_redetect_if_lost, preset))(params, state, frame)
@@ -52,15 +52,11 @@ def update(
 
 def _redetect_if_lost(preset: Redetecting, params: Tree, state: TrackState, frame: Frame) -> Motion:
     def search() -> Motion:
-        centers, extents = preset.redetection_places(state.motion, _size_of(frame))
+        centers, extents = preset.redetection_places(state.motion, size_of(frame))
         windows = jax.vmap(partial(_cut, preset, frame))(centers, extents)
         return preset.redetect(params, state, centers, windows)
 
     return jax.lax.cond(state.motion.lost, search, lambda: state.motion)
-
-
-def _size_of(frame: Frame) -> Float[Array, "2"]:
-    return jnp.array(frame.shape[1::-1], jnp.float32)
 
 
 def _cut(preset: Preset, frame: Frame, center: Array, extent: Array) -> Window:

@@ -60,5 +60,8 @@ def decode_masks(outputs: RegionOutputs, cuts: Cuts) -> Any:
     outline = verdict(outlines.clip(0, 1), outputs.weights)
     # What lies outside stays under a lowered threshold, which so adds targets and widens none.
     outline = xp.where(outline > 0.5, outline, cuts.lowered * outline)
-    score = (1 + xp.tanh((outputs.objectness - cuts.doubt) / 2)) / 2
-    return xp.minimum(outline, score[:, None, None])
+    return xp.minimum(outline, sigmoid(outputs.objectness - cuts.doubt)[:, None, None])
+
+
+def sigmoid(log_odds: Any) -> Any:
+    return (1 + log_odds.__array_namespace__().tanh(log_odds / 2)) / 2
