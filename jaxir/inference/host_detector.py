@@ -4,6 +4,7 @@ On a CPU this is the faster way. It also takes any image size without compiling 
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
 
@@ -30,7 +31,7 @@ from jaxir.numerics.cpu import regions_per_call, views_per_call
 from jaxir.numerics.objective import Tree, Variables
 
 PROPOSAL_LIMIT = 200_000
-_REGIONS_IN_MEMORY = 1024
+_REGIONS_IN_MEMORY, _CALLS_WORTH_THREADS = 1024, 24
 
 
 def run_on_host(
@@ -101,10 +102,19 @@ def _over_views(
 def _in_calls(count: int, size: int, call: Callable[[np.ndarray], Tree]) -> Any:
     """Any number of items through a program of one size, with the next call always under way."""
     groups = [np.arange(start, start + size).clip(max=count - 1) for start in range(0, count, size)]
-    running = call(groups[0])
-    results = jax.tree.map(lambda x: np.empty((count, *x.shape[1:]), x.dtype), running)
-    for rows, following in zip(groups, [*groups[1:], None], strict=True):
-        done, running = running, following is not None and call(following)
-        for whole, part in zip(jax.tree.leaves(results), jax.tree.leaves(done), strict=True):
-            whole[rows] = part
+    first = call(groups[0])
+    results = jax.tree.map(lambda x: np.empty((count, *x.shape[1:]), x.dtype), first)
+
+    def run(groups: list[np.ndarray]) -> None:
+        running = call(groups[0]) if groups[0][0] else first
+        for rows, following in zip(groups, [*groups[1:], None], strict=True):
+            done, running = running, following is not None and call(following)
+            for whole, part in zip(jax.tree.leaves(results), jax.tree.leaves(done), strict=True):
+                whole[rows] = part
+
+    if len(groups) < _CALLS_WORTH_THREADS:
+        run(groups)
+    else:  # XLA runs so small a program on one core
+        with ThreadPoolExecutor(2) as threads:
+            list(threads.map(run, (groups[::2], groups[1::2])))
     return results
