@@ -31,6 +31,7 @@ TINY_TRIAL = [
     "train.steps=6", "train.batch_size=8", "train.log_every=1", "train.checkpoint_every=2",
     "data.split=trainval", "data.rounds={steps: 3, scenes: 6}", "loss.jury_multiple=2",
 ]  # fmt: skip
+TWO_SCALES = ["model.defendant.convolution_width=8", "model.trial.large_targets=true"]
 TINY_PURSUIT = [
     "--config", "ucdt", "data.source=synthetic", "data.target=synthetic", "data.clips.count=8",
     "model.window.size=16", "model.features={hidden: 2, channels: 2}", "train.steps=6",

@@ -158,6 +158,6 @@ class _Writer:
             for box, center, score in zip(found.boxes, found.centers, found.scores, strict=True):
                 write_row([str(path), number, *box, *np.round(center, 2), round(float(score), 4)])
 
-        found = self.detector(image)
+        found = self.detector(self.detector.read(image, path))
         self.targets += len(found)
         self.later(write, found)

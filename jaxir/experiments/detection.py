@@ -193,7 +193,8 @@ class CourtNetExperiment(Experiment):
         data = self.data
         sources = [Source(labelled(pairs, data.black_hot), 1.0, data.staging)]
         sources += [Source(more[name](), s.share, s.staging) for name, s in data.more.items() if s]
-        draw = partial(draw_scene, sources, stock_of(pairs, data.black_hot))
+        stock = stock_of(sources, min(data.rounds.scenes * 3, 1500))
+        draw = partial(draw_scene, sources, stock)
         steps, size, folder = self.train.steps, self.train.batch_size, self.folder / ROUNDS
         with Miner(
             model, draw, data.crops, data.rounds, steps, size, self.seed, folder

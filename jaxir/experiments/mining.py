@@ -9,37 +9,30 @@ from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
 
-import cv2
 import jax
 import numpy as np
 from numpy.random import Generator
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from jaxir.courtnet.trial.model import Trial
-from jaxir.courtnet.trial.stages import sigmoid
+from jaxir.courtnet.trial.stages import scales_of
 from jaxir.data.labelled import LabelledImage
 from jaxir.data.sampling.crops import CropConfig
 from jaxir.data.sampling.pipeline import Sampler, batches
 from jaxir.data.sampling.regions import RegionSample, augment
-from jaxir.imaging.blobs import find_blobs
-from jaxir.imaging.contrast import to_planes
-from jaxir.imaging.regions import brightest_near, cut_regions, list_proposals, squares
-from jaxir.inference.host_detector import judge_regions, proposal_map_of
+from jaxir.experiments.region_samples import mine_scale
 from jaxir.numerics.objective import Variables
 from jaxir.settings import Settings
 from jaxir.storage.weights import Weights, load_weights, save_weights
 from jaxir.training.hosts import from_all_hosts, is_first_host
 from jaxir.training.loop import Batches
 
-_PIXELS_PER_NEGATIVE = 8192
-_LEAST_PRIORITY = 0.05
-_NEXT_TO = np.ones((3, 3), np.uint8)
-_TARGET, _HARD_NEGATIVE, _ANYWHERE = range(3)
-
 
 class RoundConfig(Settings):
     steps: PositiveInt = 400
     scenes: PositiveInt = 600
+    plain_above: PositiveFloat | None = None
+    """An unlabelled spot that is this many times all around it is not learned as clutter."""
 
 
 class _Mined(NamedTuple):
@@ -113,7 +106,12 @@ class Miner:
         mined = []
         for scene in takewhile(lambda _: not self._closed.is_set(), own):
             random = np.random.default_rng([self.seed, number, scene + 1])
-            mined.append(_mine_scene(self.model, variables, self.draw_scene(random), scene, random))
+            drawn = self.draw_scene(random)
+            for planes in scales_of(self.model.config, drawn.image):
+                found = mine_scale(
+                    self.model, variables, drawn, planes, self.rounds.plain_above, random
+                )
+                mined.append(_Mined(np.full(len(found[0]), scene), *found))
         return mined
 
     def _sampler(self, parts: list[_Mined]) -> Sampler:
@@ -132,53 +130,3 @@ class Miner:
             return augment(chosen, self.model.config.view, crops, random)
 
         return sample
-
-
-def _mine_scene(
-    model: Trial, variables: Variables, scene: LabelledImage, number: int, random: Generator
-) -> _Mined:
-    """Each target, the highest false proposals, and one place anywhere."""
-    view, region = model.config.view, model.config.region_view
-    planes, blobs = to_planes(scene.image), find_blobs(scene.mask)
-    proposal_map = proposal_map_of(model, variables, planes)
-    beside = cv2.dilate(blobs.labels.astype(np.float32), _NEXT_TO)
-    owner = np.where(scene.mask, blobs.labels, beside).astype(int)
-
-    def clear(places: np.ndarray) -> np.ndarray:
-        return places[~squares(scene.void_pixels, places, 2 * view.size).any(axis=(1, 2))]
-
-    cut = min(0.01, float(np.quantile(proposal_map[::4, ::4], 0.99)))
-    proposals = list_proposals(planes, proposal_map, cut)
-    owners = owner[proposals[:, 1], proposals[:, 0]]
-    most = 4 * max(1, round(proposal_map.size / _PIXELS_PER_NEGATIVE / 4))
-    false = clear(proposals[owners == 0][: 2 * most])[:most]
-    true = []
-    for label in range(1, len(blobs) + 1):
-        own = proposals[owners == label]
-        if not len(own):
-            y, x = np.nonzero(blobs.labels == label)
-            own = np.stack([x, y], axis=1)[[planes.grey[y, x].argmax()]]
-        true.append(own[int(len(own) * random.random() ** 2)])
-    anywhere = clear(brightest_near(planes, random.integers(proposal_map.shape[::-1], size=(1, 2))))
-
-    places = np.concatenate([np.reshape(true, (-1, 2)), false, anywhere]).astype(int)
-    kinds = np.repeat([_TARGET, _HARD_NEGATIVE, _ANYWHERE], [len(true), len(false), len(anywhere)])
-    regions = cut_regions(planes, proposal_map, places, region.size, region.margin)
-    priorities, hard = np.ones(len(places), np.float32), kinds == _HARD_NEGATIVE
-    if len(false):
-        objectness = judge_regions(model, variables, regions.rows(hard).turned(0)).objectness
-        believed = sigmoid(objectness)
-        priorities[hard] = _LEAST_PRIORITY + believed + 0.3 * proposal_map[*false.T[::-1]]
-    owners = owner[places[:, 1], places[:, 0]][:, None, None]
-    samples = RegionSample(
-        regions,
-        _within(blobs.labels, places, region.size + 1) == np.where(owners, owners, -1),
-        _within(planes.contrast, places, 2 * (view.size + view.margin)),
-        _within(scene.mask, places, 2 * view.size),
-    )
-    return _Mined(np.full(len(places), number), kinds, priorities, samples)
-
-
-def _within(plane: np.ndarray, places: np.ndarray, side: int) -> np.ndarray:
-    """Zero beyond the plane, as tiles are."""
-    return squares(np.pad(plane, 1), places + 1, side)

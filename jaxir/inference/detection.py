@@ -1,5 +1,6 @@
 """What a detector finds in one image."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from jaxir.errors import JaxirError
 from jaxir.imaging.blobs import THRESHOLD, check_threshold, find_targets
+from jaxir.imaging.palettes import UNKNOWN, palette_of
 from jaxir.imaging.pixels import as_image
 from jaxir.io.ahead import ahead
 from jaxir.io.frame_order import check_frames_first
@@ -85,6 +87,20 @@ class Finder(ABC):
     def __init__(self, threshold: float = THRESHOLD, black_hot: bool = False) -> None:
         check_threshold(threshold)
         self.threshold, self.black_hot = threshold, black_hot
+        self._noted: set[object] = set()
+
+    def read(self, image: ImageLike, source: object = None) -> np.ndarray:
+        """The pixels. Unknown colours get a note: once for each file, or once for all arrays."""
+        pixels = to_image(image)
+        source = image if isinstance(image, str | PathLike) else source
+        is_new = source not in self._noted if source else not self._noted
+        if is_new and pixels.ndim == 3 and palette_of(pixels) == UNKNOWN:
+            self._noted.add(source)
+            logging.getLogger(__name__).warning(
+                "%s is in colour but in no known palette, so its brightness stands for heat; "
+                "if that is wrong, save it in grey", source or "an image",
+            )  # fmt: skip
+        return pixels
 
     @abstractmethod
     def probability(self, image: ImageLike) -> np.ndarray:

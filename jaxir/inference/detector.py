@@ -18,7 +18,7 @@ from jaxir.errors import JaxirError
 from jaxir.imaging.blobs import THRESHOLD
 from jaxir.imaging.contrast import to_planes
 from jaxir.imaging.views import to_plane, to_views
-from jaxir.inference.detection import Detection, Finder, Hearing, ImageLike, to_image, to_images
+from jaxir.inference.detection import Detection, Finder, Hearing, ImageLike, to_images
 from jaxir.inference.host_detector import run_on_host
 from jaxir.inference.loading import initialize_detector, load_config
 from jaxir.inference.pure_detector import detect
@@ -86,15 +86,15 @@ class Detector(Finder):
     def batch(self, images: Iterable[ImageLike]) -> list[Detection]:
         coming, found = to_images(images), []
         while some := list(islice(coming, _BATCH)):
-            maps = self._probabilities(some)
+            maps = self._probabilities(list(map(self.read, some)))
             found += [Detection.from_probability(each, self.threshold) for each in maps]
         return found
 
     def probability(self, image: ImageLike) -> np.ndarray:
-        return self._probabilities([to_image(image)])[0]
+        return self._probabilities([self.read(image)])[0]
 
     def hear(self, image: ImageLike) -> Hearing:
-        probability, weights, masks = self._on_host(to_image(image), with_masks=True)
+        probability, weights, masks = self._on_host(self.read(image), with_masks=True)
         by_name = (
             dict(zip(self.config.networks, x, strict=True)) for x in (masks, weights.tolist())
         )

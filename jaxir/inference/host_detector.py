@@ -19,13 +19,18 @@ from jaxir.courtnet.trial.stages import (
     UPSIDE_DOWN,
     Cuts,
     decode_masks,
+    found_cells,
     map_proposals,
     mean_with_flipped,
+    merge_scales,
+    regions_at,
+    scales_of,
+    without_repeats,
 )
 from jaxir.errors import JaxirError
-from jaxir.imaging.contrast import Planes, to_planes
+from jaxir.imaging.contrast import Planes
 from jaxir.imaging.filters import paste_max
-from jaxir.imaging.regions import Regions, cut_regions, list_proposals
+from jaxir.imaging.regions import Regions, list_proposals
 from jaxir.inference.pure_detector import segment
 from jaxir.numerics.cpu import regions_per_call, views_per_call
 from jaxir.numerics.objective import Tree, Variables
@@ -41,9 +46,22 @@ def run_on_host(
     if isinstance(model, CourtNet):
         run = partial(_over_views, segment, model, variables)
         return single_stage(model.config, run, image, black_hot, with_masks)
-    planes, view = to_planes(image, black_hot), model.config.region_view
+    scales, verdicts = scales_of(model.config, image, black_hot), list[Verdict]()
+    for planes in scales:
+        found = found_cells(verdicts[0].probability) if verdicts else None
+        verdicts.append(_one_scale(model, variables, planes, found, threshold, with_masks))
+    del scales, planes
+    maps, weights, masks = zip(*verdicts, strict=True)
+    each = list(map(merge_scales, zip(*masks, strict=True)))
+    return Verdict(merge_scales(maps), sum(weights) / np.sum(weights), each)
+
+
+def _one_scale(
+    model: Trial, variables: Variables, planes: Planes, found: np.ndarray | None, threshold: float,
+    with_masks: bool,
+) -> Verdict:  # fmt: skip
     proposal_map = proposal_map_of(model, variables, planes)
-    cuts = Cuts.of(model.config, proposal_map.size, threshold)
+    cuts = Cuts.of(model.config, proposal_map.size, threshold, shrunk=planes.is_shrunk)
     proposals = list_proposals(planes, proposal_map, cuts.proposal)
     if len(proposals) > PROPOSAL_LIMIT:
         raise JaxirError(
@@ -54,7 +72,7 @@ def run_on_host(
     each = [proposal_map, probability.copy()] if with_masks else []
     for start in range(0, len(proposals), _REGIONS_IN_MEMORY):
         places = proposals[start : start + _REGIONS_IN_MEMORY]
-        regions = cut_regions(planes, proposal_map, places, view.size, view.margin)
+        regions = regions_at(model.config, planes, proposal_map, places)
         outputs = judge_regions(model, variables, regions.turned(0))
         if len(rows := np.flatnonzero(outputs.objectness > cuts.flip)):
             flipped = judge_regions(model, variables, regions.rows(rows).turned(UPSIDE_DOWN))
@@ -62,15 +80,17 @@ def run_on_host(
             for whole, part in zip(outputs, means, strict=True):
                 whole[rows] = part
         masks = decode_masks(outputs, cuts)
+        masks = masks if found is None else without_repeats(masks, places, found)
         paste_max(probability, masks, places)
         weights += masks.max(axis=(1, 2)) @ outputs.weights
         if with_masks:
             paste_max(each[1], outputs.masks[:, 1], places)
-    return Verdict(probability, weights / weights.sum(), each)
+    return Verdict(probability, weights, each)
 
 
 def proposal_map_of(model: Trial, variables: Variables, planes: Planes) -> np.ndarray:
-    return map_proposals(model.config, partial(_over_views, propose, model, variables), planes)
+    run = partial(_over_views, propose, model, variables, shrunk=planes.is_shrunk)
+    return map_proposals(model.config, run, planes)
 
 
 def judge_regions(model: Trial, variables: Variables, regions: Regions) -> RegionOutputs:
@@ -89,13 +109,19 @@ def _program(function: Callable[..., Tree], model: CourtNet | Trial) -> Callable
 
 
 def _over_views(
-    function: Callable[..., Tree], model: CourtNet | Trial, variables: Variables, views: np.ndarray
+    function: Callable[..., Tree],
+    model: CourtNet | Trial,
+    variables: Variables,
+    views: np.ndarray,
+    **given: Any,
 ) -> Tree:
     program, (rows, columns) = _program(function, model), views.shape[:2]
     view = model.config.view
     per_call = views_per_call(view.size) if view.mode == "tiles" else 1
     return _in_calls(
-        rows * columns, per_call, lambda at: program(variables, views[np.divmod(at, columns)])
+        rows * columns,
+        per_call,
+        lambda at: program(variables, views[np.divmod(at, columns)], **given),
     )
 
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from jaxir.imaging.pixels import to_grey
-from jaxir.inference.detection import Finder, ImageLike, to_image
+from jaxir.imaging.palettes import to_levels
+from jaxir.inference.detection import Finder, ImageLike
 
 TOP_HAT = "top-hat"
 _SIDE, _CUT = 9, 0.45
@@ -16,7 +16,7 @@ class TopHat(Finder):
     def probability(self, image: ImageLike) -> np.ndarray:
         operation = cv2.MORPH_BLACKHAT if self.black_hot else cv2.MORPH_TOPHAT
         square = np.ones((_SIDE, _SIDE), np.uint8)
-        residue = cv2.morphologyEx(to_grey(to_image(image)), operation, square)
+        residue = cv2.morphologyEx(to_levels(self.read(image)), operation, square)
         return np.interp(residue / (residue.max() or 1), [0, _CUT, 1], [0, 0.5, 1]).astype(
             np.float32
         )

@@ -14,7 +14,7 @@ from jaxir.imaging.blobs import filled_boxes, find_blobs
 from jaxir.metrics.detection import count, detection_ratios
 from jaxir.metrics.ratios import scores
 from jaxir.storage.weights import load_weights
-from tests.helpers import experiment
+from tests.helpers import TWO_SCALES, experiment
 
 pytestmark = pytest.mark.slow
 
@@ -47,10 +47,15 @@ def held_out(detector, label):
 
 
 @pytest.mark.parametrize(
-    ("config", "label"), [("courtnet_trial", np.asarray), ("courtnet_boxes", loose_boxes)]
+    ("config", "changes", "label"),
+    [
+        ("courtnet_trial", [], np.asarray),
+        ("courtnet_trial", TWO_SCALES, np.asarray),
+        ("courtnet_boxes", [], loose_boxes),
+    ],
 )
-def test_a_trial_learns_masks_and_the_box_head_boxes(tmp_path, config, label):
-    found = held_out(trained(config, SMALL, label, tmp_path), label)
+def test_a_trial_learns_masks_and_the_box_head_boxes(tmp_path, config, changes, label):
+    found = held_out(trained(config, SMALL + changes, label, tmp_path), label)
     assert found["f1"] > 0.5
     assert found["pd"] > 0.6
     assert found["false_targets_per_image"] < 0.5

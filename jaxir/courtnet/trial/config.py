@@ -2,9 +2,16 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from jaxir.courtnet.config import CourtNetConfig, NetworkConfig
 from jaxir.imaging.views import ViewConfig
@@ -20,6 +27,18 @@ class RegionConfig(Settings):
     """Taken off the log odds of objectness. More gives fewer false targets, and more misses."""
     doubt_by_area: NonNegativeFloat = 0.0
     """More doubt for each doubling of the image from 256x256 to 1920x1080."""
+    temperature: PositiveFloat = 1.0
+    """What is left of the log odds is divided by this, so that a score is a chance."""
+    large_targets: bool = False
+    """The image is tried again at a quarter of its size."""
+    large_doubt: float = 0.0
+    """More doubt at that size, since large targets are far rarer than in training."""
+    sees_rivals: bool = True
+    """The jury is told how a proposal ranks in its image."""
+    beyond_border: Literal["edge", "blank"] = "edge"
+    """What a region holds outside the image. Repeated edge pixels make a spot there a streak."""
+    flip: bool = True
+    """A region that may be reported is tried again upside down, and the results are averaged."""
     outline_at: float = Field(default=0.45, gt=0, lt=1)
     """A target ends where a mask falls to this share of its value at the proposal."""
     jury_channels: tuple[PositiveInt, PositiveInt, PositiveInt] = (24, 32, 48)
@@ -33,6 +52,12 @@ class RegionConfig(Settings):
 class DefendantConfig(NetworkConfig):
     box_head: bool = False
     """The mask is one filled box, for box labels."""
+    convolution_width: NonNegativeInt = 0
+    """Channels of a convolutional path beside the transformer, for exact outlines."""
+
+    @property
+    def is_convolutional(self) -> bool:
+        return bool(self.convolution_width) and not (self.box_head or self.module)
 
 
 class TrialConfig(CourtNetConfig):
@@ -56,6 +81,8 @@ class TrialConfig(CourtNetConfig):
             raise ValueError("a trial has its own jury and takes a sigmoid; set jury to null")
         if self.trial.region % self.patch:
             raise ValueError("patch must divide trial.region")
+        if self.defendant.is_convolutional and (self.patch % 2 or not self.view.margin):
+            raise ValueError("defendant.convolution_width needs an even patch and a view.margin")
         return self
 
 
@@ -64,4 +91,6 @@ def detector_type(values: Mapping[str, Any]) -> tuple[type[CourtNetConfig], Mapp
     values = without(values, "prosecution.box_head")
     if values.get("trial") is not None:
         return TrialConfig, values
-    return CourtNetConfig, without(values, "trial", "defendant.box_head")
+    return CourtNetConfig, without(
+        values, "trial", "defendant.box_head", "defendant.convolution_width"
+    )

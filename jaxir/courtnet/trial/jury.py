@@ -50,7 +50,7 @@ class RegionJury(nn.Module):
 
     def embed(
         self,
-        close_up: Float[Array, "regions side side 2"],
+        close_up: Float[Array, "regions side side planes"],
         surroundings: Float[Array, "regions cells cells 2"],
         standing: Float[Array, "regions 3"],
     ) -> Float[Array, "regions features"]:

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from jaxir.courtnet.transformer import Segmenter
 from jaxir.courtnet.trial.box_head import BoxSegmenter
-from jaxir.courtnet.trial.config import TrialConfig
+from jaxir.courtnet.trial.config import RegionConfig, TrialConfig
+from jaxir.courtnet.trial.convolutions import ConvolutionalDefendant
 from jaxir.courtnet.trial.jury import RegionJury
 from jaxir.courtnet.verdict import verdict_weights
 from jaxir.imaging.regions import SURROUNDINGS, Regions
@@ -32,7 +33,7 @@ class RegionOutputs(NamedTuple):
     """Log odds that the proposal is a target: the mean of the jury's and the defendant's."""
 
 
-def _inputs(regions: Regions) -> tuple[Array, Array, Array]:
+def _inputs(config: RegionConfig, regions: Regions) -> tuple[Array, Array, Array]:
     """Each level twice: against the middle pixel for shape, and against clutter for strength."""
     middle = regions.close_up.shape[1] // 2
     peak = jnp.maximum(regions.close_up[:, middle, middle], 2.0)[:, None, None]
@@ -41,11 +42,13 @@ def _inputs(regions: Regions) -> tuple[Array, Array, Array]:
         return compress(gain * (levels / peak).clip(-_MOST_OUTSHONE, _MOST_OUTSHONE))
 
     strength = compress(regions.close_up.clip(-_WIDEST_RANGE, _WIDEST_RANGE)) / _SPREAD
-    close_up = jnp.stack([relative(regions.close_up, peak, 2), strength], axis=-1)
+    planes = [relative(regions.close_up, peak, 2), strength]
+    if config.large_targets:
+        planes.append((regions.detail > 0) * (0.5 + relative(regions.detail, peak, 1)))
     height = jnp.log(peak[:, 0].clip(max=_WIDEST_RANGE))
     rivals = jnp.log(regions.extremes.clip(1, _WIDEST_RANGE)) - height
-    standing = jnp.concatenate([rivals, height - _SPREAD], axis=-1)
-    return close_up, relative(regions.surroundings, peak[..., None], 4), standing
+    standing = jnp.concatenate([config.sees_rivals * rivals, height - _SPREAD], axis=-1)
+    return jnp.stack(planes, axis=-1), relative(regions.surroundings, peak[..., None], 4), standing
 
 
 def compress(x: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
@@ -67,32 +70,44 @@ class Trial(nn.Module):
         config = self.config
         self.prosecution = Segmenter(config, config.networks["prosecution"], self.precision)
         outliner = BoxSegmenter if config.defendant.box_head else Segmenter
-        self.defendant = outliner(config.sized_for("defendant"), config.defendant, self.precision)
+        self.defendant = (
+            ConvolutionalDefendant(config, self.precision)
+            if config.defendant.is_convolutional
+            else outliner(config.sized_for("defendant"), config.defendant, self.precision)
+        )
         self.jury = RegionJury(config.trial, self.precision)
 
-    def propose(self, tiles: Float[Array, "tiles side side"]) -> Float[Array, "tiles size size"]:
-        """The prosecution's logits, from tiles of contrast."""
-        return self.prosecution(compress(tiles))
+    def propose(
+        self, tiles: Float[Array, "tiles side side"], shrunk: ArrayLike = False
+    ) -> Float[Array, "tiles size size"]:
+        """The prosecution's logits, from tiles of contrast.
 
-    def outline(self, regions: Regions) -> Float[Array, "regions size size"]:
-        """The defendant's logits for the proposed object alone, whatever else is in the region."""
-        return self.defendant(_inputs(regions)[0])
+        Contrast is around 0, so an offset can say that a tile is `shrunk` at no cost.
+        """
+        return self.prosecution(compress(tiles) - jnp.reshape(shrunk, (-1, 1, 1)))
+
+    def outline(self, regions: Regions) -> tuple[Float[Array, "regions size size"], Array]:
+        """The defendant's logits for the proposed object alone, and its objectness."""
+        said = self.defendant(_inputs(self.config.trial, regions)[0])
+        return said if isinstance(said, tuple) else (said, core_of(said))
 
     def embed(self, regions: Regions) -> Float[Array, "regions features"]:
-        return self.jury.embed(*_inputs(regions))
+        return self.jury.embed(*_inputs(self.config.trial, regions))
 
     def __call__(self, regions: Regions) -> RegionOutputs:
-        logits, features = self.outline(regions), self.embed(regions)
+        (logits, objectness), features = self.outline(regions), self.embed(regions)
         masks = jnp.stack([regions.proposal_map, jax.nn.sigmoid(logits)])
         weights = verdict_weights(jax.nn.sigmoid(self.jury.weigh(features, masks)))
-        objectness = (self.jury.objectness(features) + core_of(logits)) / 2
+        if self.config.defendant.is_convolutional:  # it outlines clutter too
+            masks = masks.at[1].multiply(jax.nn.sigmoid(objectness)[:, None, None])
+        objectness = (self.jury.objectness(features) + objectness) / 2
         return RegionOutputs(masks.swapaxes(0, 1), weights.T, objectness)
 
 
 def blank_regions(config: TrialConfig, count: int) -> Regions:
     view = config.region_view
     sides = [(view.padded_size,) * 2, (SURROUNDINGS, SURROUNDINGS, 2), (view.size,) * 2, (2,)]
-    return Regions(*(jnp.zeros((count, *shape)) for shape in sides))
+    return Regions(*(jnp.zeros((count, *shape)) for shape in [*sides, sides[0]]))
 
 
 def initialize_trial(config: TrialConfig, key: PRNGKeyArray) -> Variables:

@@ -12,7 +12,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 
 from jaxir.courtnet.losses import jury_loss, overlap, persuasion_loss
 from jaxir.courtnet.objective import CourtLossConfig, balance_losses, own_terms
-from jaxir.courtnet.trial.model import Trial, core_of
+from jaxir.courtnet.trial.model import Trial
 from jaxir.imaging.regions import Regions
 from jaxir.numerics.objective import Outcome, Variables
 
@@ -22,6 +22,8 @@ class TrialLossConfig(CourtLossConfig):
     """How many false pixels a missed one costs the prosecution."""
     overlap_weight: NonNegativeFloat = 0.0
     """Weight of the defendant's 1 - F1."""
+    objectness_weight: NonNegativeFloat = 1.0
+    """Weight of the defendant's own objectness."""
     jury_multiple: PositiveInt = 1
     """The two networks take every nth example, and the cheaper jury takes all."""
 
@@ -54,7 +56,8 @@ def trial_objective(
 
     batch, features = jax.tree.map(lambda x: x[:: config.jury_multiple], (batch, features))
     regions, truth = _regions(batch), batch["truth"]
-    proposing, outlining = court.propose(batch["tile"]), court.outline(regions)
+    proposing = court.propose(batch["tile"], regions.detail.any(axis=(1, 2)))
+    outlining, defended = court.outline(regions)
     proposed = jax.nn.sigmoid(proposing)
     masks = jnp.stack(
         [
@@ -71,18 +74,20 @@ def trial_objective(
         entropy = optax.sigmoid_binary_cross_entropy(logits, truth)
         entropy *= 1 + (miss_weight - 1) * truth
         balance = balance_losses(jax.nn.sigmoid(logits), truth, config.gamma)
-        return config.balance_weight * balance.mean() + config.pixel_weight * entropy.mean()
+        return config.balance_weight * balance + config.pixel_weight * entropy.mean(axis=(1, 2))
 
+    # Where objectness has a head of its own, clutter's empty masks would only blur the outlines.
+    over_outlines = among_targets if model.config.defendant.is_convolutional else jnp.mean
     fits = jax.vmap(jax.vmap(overlap), in_axes=(0, None))(masks, truth)
     frozen: Any = model.bind(stop_gradient(variables))
     persuasion = among_targets(persuasion_loss(frozen.jury.weigh(stop_gradient(features), masks)))
     confidence = court.jury.weigh(stop_gradient(features), stop_gradient(masks))
     metrics = {
-        "prosecution": mask_loss(proposing, batch["tile_truth"], config.miss_weight)
+        "prosecution": mask_loss(proposing, batch["tile_truth"], config.miss_weight).mean()
         + config.persuasion_weight * persuasion[0],
-        "defendant": mask_loss(outlining, truth, 1.0)
+        "defendant": over_outlines(mask_loss(outlining, truth, 1.0))
         + config.overlap_weight * among_targets(1 - fits[1])
-        + jury_loss(core_of(outlining), is_target).mean()
+        + config.objectness_weight * jury_loss(defended, is_target).mean()
         + config.persuasion_weight * persuasion[1],
         "jury": objectness + among_targets(jury_loss(confidence, fits == fits.max(axis=0))).mean(),
     }

@@ -28,7 +28,7 @@ def augment(
     """One example for `trial_objective`, at a random gain, turn and place in its tile."""
     way = int(random.integers(8)) if config.flips else 0
     gain = np.float32(config.gain ** random.uniform(-1, 1))
-    close_up, surroundings, proposal_map, extremes = sample.region.turned(way)
+    close_up, surroundings, proposal_map, extremes, detail = sample.region.turned(way)
     contrast, targets = (turn(a, way) for a in (sample.contrast, sample.targets))
     left, top = corner = random.integers(1, view.size, size=2)
     return {
@@ -36,6 +36,7 @@ def augment(
         "surroundings": surroundings * gain,
         "proposal_map": proposal_map,
         "extremes": extremes * gain,
+        "detail": detail * gain,
         "truth": turned_about_middle(sample.truth, way).astype(np.float32),
         "tile": contrast[top : top + view.padded_size, left : left + view.padded_size] * gain,
         "tile_truth": targets[top : top + view.size, left : left + view.size].astype(np.float32),

@@ -1,6 +1,6 @@
 """Where a trial's training scenes come from: labelled sets, and video with no masks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -10,14 +10,13 @@ from numpy.random import Generator
 from jaxir.data.datasets.inspection import Loadable
 from jaxir.data.datasets.videos import Still
 from jaxir.data.labelled import LabelledImage
-from jaxir.data.sampling.staging import Cutout, StagingConfig, augment_scene, cutouts
+from jaxir.data.sampling.pasting import Cutout, cutouts
+from jaxir.data.sampling.staging import Draw, StagingConfig, augment_scene
 from jaxir.data.synthetic.scenes import clutter_scene
 from jaxir.imaging.blobs import filled_boxes, find_blobs
 from jaxir.imaging.pixels import to_float, to_grey
 
-Draw = Callable[[Generator], LabelledImage]
-_MOST_CUTOUT_SCENES = 700
-_LARGEST_BLOB_BOX = 48 * 32
+_LARGEST_BLOB_BOX = 100 * 64
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,10 @@ def labelled(pairs: Sequence[Loadable], black_hot: bool = False) -> Draw:
     return lambda random: _white_hot(pairs[int(random.integers(len(pairs)))].load(), black_hot)
 
 
-def stock_of(pairs: Sequence[Loadable], black_hot: bool = False) -> list[Cutout]:
-    scenes = (_white_hot(pair.load(), black_hot) for pair in pairs[:_MOST_CUTOUT_SCENES])
+def stock_of(sources: Sequence[Source], count: int) -> list[Cutout]:
+    """Targets to paste, from so many scenes."""
+    random = np.random.default_rng(0)
+    scenes = (_pick(sources, random).draw(random) for _ in range(count))
     return [cutout for scene in scenes for cutout in cutouts(scene)]
 
 
@@ -84,6 +85,10 @@ def warm_blob(image: np.ndarray, boxed: np.ndarray) -> np.ndarray | None:
 def draw_scene(
     sources: Sequence[Source], stock: Sequence[Cutout], random: Generator
 ) -> LabelledImage:
+    source = _pick(sources, random)
+    return augment_scene(source.draw, source.staging, stock, random)
+
+
+def _pick(sources: Sequence[Source], random: Generator) -> Source:
     shares = np.array([source.share for source in sources])
-    source = sources[random.choice(len(sources), p=shares / shares.sum())]
-    return augment_scene(source.draw(random), source.staging, stock, random)
+    return sources[random.choice(len(sources), p=shares / shares.sum())]

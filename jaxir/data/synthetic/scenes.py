@@ -79,7 +79,9 @@ def clutter_scene(random: Generator, shape: tuple[int, int] = (192, 192)) -> np.
         left, top = int(random.integers(-20, width)), int(random.uniform(0.1, 0.95) * height)
         right, level = left + int(random.integers(20, 90)), random.uniform(30, 200)
         cv2.rectangle(scene, (left, top), (right, height), level, -1)
-        pitch, pane = random.integers(7, 22, 2), random.integers(1, 6, 2)
+        # Small panes on a plain wall would be a formation of targets.
+        pitch = random.integers(7, 22, 2)
+        pane = pitch - random.integers(3, 5, 2)
         glass, lit = level + random.uniform(-50, 90), random.uniform(0.5, 1)
         for y in range(top + 4, height, pitch[1]):
             for x in range(left + 3, right - 6, pitch[0]):

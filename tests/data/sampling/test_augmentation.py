@@ -3,7 +3,8 @@ import pytest
 
 from jaxir.data.labelled import LabelledImage
 from jaxir.data.sampling.hard_clips import harden
-from jaxir.data.sampling.staging import StagingConfig, augment_scene, cutouts
+from jaxir.data.sampling.pasting import cutouts
+from jaxir.data.sampling.staging import StagingConfig, augment_scene
 from jaxir.data.synthetic import spot
 from jaxir.imaging.blobs import find_blobs
 from tests.helpers import normal
@@ -15,7 +16,9 @@ STOCK = cutouts(LabelledImage(IMAGE, MASK))
 
 def staged(seed, **changes):
     scene = LabelledImage(IMAGE, MASK)
-    return augment_scene(scene, StagingConfig(**changes), STOCK, np.random.default_rng(seed))
+    return augment_scene(
+        lambda _: scene, StagingConfig(**changes), STOCK, np.random.default_rng(seed)
+    )
 
 
 def test_nothing_is_changed_unasked():
@@ -25,7 +28,13 @@ def test_nothing_is_changed_unasked():
 
 @pytest.mark.parametrize(
     "changes",
-    [{"zoom_share": 1}, {"sensor_share": 1}, {"pasted": 3}, {"pasted": 3, "drawn_share": 1}],
+    [
+        {"zoom_share": 1},
+        {"enlarged_share": 1},
+        {"sensor_share": 1},
+        {"pasted": 3},
+        {"pasted": 3, "drawn_share": 1},
+    ],
     ids=str,
 )
 def test_the_mask_stays_on_what_is_bright(changes):
@@ -57,3 +66,34 @@ def test_a_hard_clip_says_where_its_last_window_has_the_target(seed):
     for window, shift in ((clip.windows[0], 0), (clip.windows[3], clip.shift)):
         place = np.unravel_index(abs(window[..., 0]).argmax(), (32, 32))[::-1]
         np.testing.assert_allclose(place, 15.5 + 32 * shift, atol=0.6)
+
+
+def test_a_group_is_many_separate_targets_and_a_large_one_is_large():
+    plain = {"pasted": 2, "pasted_strength": (30, 40)}
+    assert max(len(find_blobs(staged(n, group_share=1, **plain).mask)) for n in range(8)) > 12
+    sides = [find_blobs(staged(n, large_share=1, **plain).mask).boxes[:, 2:] for n in range(8)]
+    assert np.concatenate(sides).max() > 25
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_target_is_brought_to_the_border(seed):
+    scene = staged(seed, border_share=1)
+    (center,) = find_blobs(scene.mask).centers
+    assert min(*center, *(scene.mask.shape[::-1] - center)) < 6
+    assert scene.mask.flat[scene.image.argmax()]
+
+
+@pytest.mark.parametrize("change", ["stuck_share", "obstructed_share", "jpeg_share"])
+def test_an_artefact_is_no_target(change):
+    scenes = [staged(seed, **{change: 1}) for seed in range(12)]
+    assert sum(not np.array_equal(scene.image, IMAGE) for scene in scenes) >= 3
+    for scene in scenes:
+        assert not (scene.mask & ~MASK).any()
+        assert abs(scene.image.astype(int) - IMAGE)[scene.mask].max(initial=0) < 25
+
+
+def test_a_blended_scene_does_not_bring_its_target_along():
+    for scene in (staged(seed, blend_share=1) for seed in range(8)):
+        outside = scene.image[~(GLOW > 0.01)]
+        assert outside.max() - np.median(outside) < 8
+        assert 45 < scene.image.max() - np.median(outside) < 90
