@@ -1,0 +1,68 @@
+# A trial with a convolutional defendant and a second scale, on the train lists of several sets.
+#   python train.py --config configs/courtnet_two_scales.yaml
+# It needs JAXIR_DATA, or each `root` as an override. About 20 minutes on a CPU.
+base: courtnet_trial.yaml
+model:
+  prosecution: {width: 48, growth: 16, head_hidden: 64}
+  defendant: {convolution_width: 32}
+  trial:
+    accuse_above: 0.25
+    doubt: 0.5
+    large_doubt: 1
+    large_targets: true
+    sees_rivals: false
+    beyond_border: blank
+    jury_channels: [32, 48, 64]
+    jury_features: 96
+loss: {jury_multiple: 2, objectness_weight: 10}
+train: {steps: 8000, batch_size: 64, log_every: 1000, checkpoint_every: 1000, validate_every: 8000}
+data:
+  root: ${JAXIR_DATA}/sirst
+  leave_out: [Misc_14, Misc_38, Misc_39, Misc_40]  # MFIRST test has near copies of these
+  rounds: {steps: 250, scenes: 450, plain_above: 3}
+  crops: {on_target: 0.36, on_clutter: 0.61}
+  staging: &real
+    zoom_share: 0.3
+    sensor_share: 0.4
+    negative_share: 0.04
+    pasted: 0.55
+    pasted_strength: [6, 60]
+    drawn_share: 0.35
+    large_share: 0.2
+    group_share: 0.3
+    border_share: 0.2
+    enlarged_share: 0.12
+    stuck_share: 0.2
+    obstructed_share: 0.2
+    jpeg_share: 0.1
+    blend_share: 0.3
+  more:
+    irstd:
+      root: ${JAXIR_DATA}/irstd-1k
+      labels: masks
+      share: 1.8
+      staging: *real
+    nudt:
+      root: ${JAXIR_DATA}/nudt-sirst
+      labels: masks
+      share: 0.3
+      staging: *real
+    thermal:
+      root: ${JAXIR_DATA}/halmstad-ir/train
+      labels: blobs
+      share: 0.35
+      staging: &clutter
+        <<: *real
+        zoom_share: 0.5
+        zoom: [0.6, 2]
+        pasted: 0.8
+    colour:
+      root: ${JAXIR_DATA}/rgb/unlabelled
+      share: 0.25
+      frames: 12
+      staging: {<<: *clutter, negative_share: 0.5}
+    drawn:
+      root: synthetic
+      share: 0.3
+      staging: {<<: *clutter, pasted: 1.2, drawn_share: 0.5}
+optimizer: {learning_rate: 3e-3, weight_decay: 0.1}
