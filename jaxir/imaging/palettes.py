@@ -18,8 +18,8 @@ _CAMERAS = {
     "high-contrast rainbow": "000000 d200d2 0000a0 00dcdc 006400 e6e600 c80000 ffffff",
 }
 _SAMPLES, _CUBE, _TANGENT = 24, 32, 3
-# In 8-bit levels: the spread of a pixel's channels, and a root mean square distance.
-_COLOURED, _NEAR = 12.0, 14.0
+# In 8-bit levels: the spread of a pixel's channels, and distances from a palette.
+_COLOURED, _NEAR, _FAR = 12.0, (12.0, 24.0), 42.0
 GREY, UNKNOWN = -1, -2
 
 
@@ -90,7 +90,7 @@ def _gaps(colours: Any) -> Any:
     nearest = xp.asarray(_inverse().colours)[
         numbers, _levels(colours, numbers).round().astype(np.int32)
     ]
-    return ((nearest - colours) ** 2).sum(axis=-1).clip(max=(3 * _NEAR) ** 2)
+    return ((nearest - colours) ** 2).sum(axis=-1).clip(max=_FAR**2)
 
 
 def _rarest(image: Any) -> Any:
@@ -107,18 +107,25 @@ def _rarest(image: Any) -> Any:
 def palette_of(image: Any) -> Any:
     """The number of an RGB image's palette, or `GREY` or `UNKNOWN`."""
     xp = image.__array_namespace__()
-    rows, columns = (np.linspace(0, n - 1, _SAMPLES).astype(int) for n in image.shape[:2])
-    colours = _as_bytes(image[rows[:, None], columns]).reshape(-1, 3)
+    rows, columns = (
+        (np.linspace(0, n - 1, _SAMPLES).astype(int)[:, None] // 2 * 2 + [0, 1]).clip(max=n - 1)
+        for n in image.shape[:2]
+    )
+    cells = _as_bytes(image[rows[:, :, None, None], columns])
+    colours = cells[:, 0, :, 0].reshape(-1, 3)
     # Text and bars around the picture are grey, and say nothing of its palette.
-    coloured = xp.ptp(colours, axis=1) > _COLOURED
+    coloured = (spread := xp.ptp(colours, axis=1)) > _COLOURED
 
     def best(_: Any) -> Any:
-        gaps = _gaps(xp.concat([colours, _as_bytes(_rarest(image))]))
-        misfits = (gaps[:, : len(colours)] * coloured).sum(axis=1) / coloured.sum()
+        # JPEG and video keep one hue for each 2x2 pixels, which only their mean brightness fits.
+        gaps = xp.minimum(_gaps(colours), _gaps(cells.mean(axis=(1, 3)).reshape(-1, 3)))
+        misfits = (gaps * coloured).sum(axis=1) / coloured.sum()
         # Palettes that share the background's colours differ in the targets'.
-        rare = gaps[:, len(colours) :].mean(axis=1)
-        number = (misfits + rare / 10 + np.arange(len(gaps), dtype=np.float32) / 2).argmin()
-        return xp.where(misfits[number] < _NEAR**2, number, UNKNOWN).astype(np.int32)
+        rare = _gaps(_as_bytes(_rarest(image))).mean(axis=1)
+        number = (misfits + rare / 10 + np.arange(len(gaps), dtype=np.float32) / 10).argmin()
+        # Mixing takes vivid colours further off their palette.
+        near = ((spread * coloured).sum() / coloured.sum() / 6).clip(*_NEAR)
+        return xp.where(misfits[number] < near**2, number, UNKNOWN).astype(np.int32)
 
     return changed_if(xp.asarray(GREY, np.int32), coloured.mean() > 0.1, best)
 

@@ -9,6 +9,7 @@ from jaxir.data.synthetic import synthetic_scene
 from jaxir.imaging.palettes import GREY, UNKNOWN, palette_of, palettes, to_levels
 from jaxir.imaging.pixels import to_grey
 from jaxir.io.images import write_png
+from tests.helpers import normal
 
 SCENE = synthetic_scene(3, (96, 128), targets=2).image
 WIDE = cv2.normalize(SCENE, np.empty(0), 0, 255, cv2.NORM_MINMAX)
@@ -43,10 +44,18 @@ def test_jpeg_bars_and_text_do_not_hide_a_palette():
     assert abs(to_levels(image)[40:-40] - WIDE).mean() < 3
 
 
-def test_a_targets_colour_decides_between_palettes_that_share_the_skys():
-    levels = np.full((64, 64), 30, np.uint8)
-    levels[31:34, 31:34] = 110
-    np.testing.assert_allclose(to_levels(painted("rainbow", levels)), levels, atol=1.5)
+@pytest.mark.parametrize("grain", [12, 24])
+def test_nor_does_jpeg_that_mixes_a_grainy_pictures_colours(grain):
+    image = painted("rainbow", (WIDE + grain * normal(96, 128)).clip(0, 255).astype(np.uint8))
+    image = cv2.imdecode(cv2.imencode(".jpg", image[..., ::-1])[1], cv2.IMREAD_COLOR_RGB)
+    assert list(palettes())[palette_of(image)] == "rainbow"
+
+
+@pytest.mark.parametrize(("name", "sky", "target"), [("rainbow", 30, 110), ("hot", 97, 193)])
+def test_palettes_that_share_the_skys_colour_are_told_apart(name, sky, target):
+    levels = np.full((64, 64), sky, np.uint8)
+    levels[31:34, 31:34] = target
+    np.testing.assert_allclose(to_levels(painted(name, levels)), levels, atol=1.5)
 
 
 @pytest.mark.parametrize(("image", "kind"), [(np.dstack([SCENE] * 3), GREY), (PHOTO, UNKNOWN)])
