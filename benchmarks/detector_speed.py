@@ -11,10 +11,11 @@ import numpy as np
 from benchmarks.timing import describe_machine, race, show_ratio
 from jaxir.data.datasets.image_sets import open_split
 from jaxir.data.synthetic import SYNTHETIC, synthetic_scene
+from jaxir.data.synthetic.scenes import background, spot, through_sensor
 from jaxir.imaging.filters import resize
 from jaxir.inference.detector import Detector
 
-IMAGES, SHAPES = 16, ((256, 256), (512, 640), (1080, 1920))
+IMAGES, SWARM, SHAPES = 16, 100, ((256, 256), (512, 640), (1080, 1920))
 
 
 def speed(weights: str | None, root: str, rounds: int) -> None:
@@ -62,6 +63,18 @@ def paths(weights: str | None, root: str, rounds: int) -> None:
         show_ratio("Detector's speed over jit(detect)", pure / host)
 
 
+def swarm(weights: str | None, rounds: int) -> None:
+    """Each target costs two passes of a region."""
+    detector, random = Detector.load(weights), np.random.default_rng(0)
+    sky = background(random, SHAPES[1])
+    places = 25 + 50 * np.stack(np.divmod(np.arange(SWARM), 10), axis=1)
+    glow = sum(spot(SHAPES[1], place, np.full(2, 1.3)) for place in places)
+    frames = [through_sensor(random, sky + height * glow, 1.5) for height in (0, 70)]
+    runs = {f"{len(detector(frame))} targets found": partial(detector, frame) for frame in frames}
+    empty, full = race(runs, rounds).values()
+    show_ratio(f"time with {SWARM} targets over none, at 640x512", full / empty)
+
+
 def memory(weights: str | None) -> None:
     found = Detector.load(weights)(np.tile(synthetic_scene(0, (1000, 1000), 3).image, (8, 8)))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
@@ -70,7 +83,7 @@ def memory(weights: str | None) -> None:
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["speed", "paths", "memory"])
+    parser.add_argument("part", choices=["speed", "paths", "swarm", "memory"])
     parser.add_argument("--weights")
     parser.add_argument(
         "--data", default=SYNTHETIC, help="a data set, whose val images are resized"
@@ -79,6 +92,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.part == "memory":
         memory(arguments.weights)
+    elif arguments.part == "swarm":
+        swarm(arguments.weights, arguments.rounds)
     else:
         timed = speed if arguments.part == "speed" else paths
         timed(arguments.weights, arguments.data, arguments.rounds)
