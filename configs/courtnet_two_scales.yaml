@@ -19,19 +19,19 @@ train: {steps: 8000, batch_size: 64, log_every: 1000, checkpoint_every: 1000, va
 data:
   root: ${JAXIR_DATA}/sirst
   leave_out: [Misc_14, Misc_38, Misc_39, Misc_40]  # MFIRST test has near copies of these
-  rounds: {steps: 250, scenes: 450, plain_above: 3}
+  rounds: {steps: 400, scenes: 450, plain_above: 3}
   crops: {on_target: 0.36, on_clutter: 0.61}
   staging: &real
     zoom_share: 0.3
     sensor_share: 0.4
     negative_share: 0.04
-    pasted: 0.55
+    pasted: 0.7
     pasted_strength: [6, 60]
     drawn_share: 0.35
-    large_share: 0.2
-    group_share: 0.3
+    large_share: 0.35
+    group_share: 0.35
     border_share: 0.2
-    enlarged_share: 0.12
+    enlarged_share: 0.16
     stuck_share: 0.2
     obstructed_share: 0.2
     jpeg_share: 0.1

@@ -18,6 +18,8 @@ from jaxir.numerics.objective import Variables
 _PIXELS_PER_NEGATIVE, _MOST_TARGETS = 8192, 6
 # The least priority, to which each sample adds how wrong the model is about it.
 _EASY_TARGET, _EASY_CLUTTER = 1.0, 0.05
+# Large targets are few, and a large false one costs many pixels.
+_SHRUNK_PRIORITY = 1.7
 # Clutter that is believed beyond this is often an unlabelled target.
 _MOST_BELIEF = 0.5
 _LEAST_CONTRAST = 2.5
@@ -71,7 +73,7 @@ def mine_scale(
     proposal_map = proposal_map_of(model, variables, planes)
     cut = min(0.01, float(np.quantile(proposal_map[::4, ::4], 0.99)))
     proposals, size = list_proposals(planes, proposal_map, cut), np.array(proposal_map.shape[::-1])
-    most = 2 if planes.is_shrunk else 4 * max(1, round(size.prod() / _PIXELS_PER_NEGATIVE / 4))
+    most = 3 if planes.is_shrunk else 4 * max(1, round(size.prod() / _PIXELS_PER_NEGATIVE / 4))
     false = truth.known(proposals[truth.owners(proposals) == 0][: 2 * most])
     if plain_above:
         labelled = squares(truth.scaled(scene.mask), false, 3).any(axis=(1, 2))
@@ -91,14 +93,13 @@ def mine_scale(
         believed = sigmoid(
             judge_regions(model, variables, regions.rows(judged).turned(0)).objectness
         )
-        # The members of a group are much alike, and large targets are few.
-        weight = min(1, (2 / max(len(true), 1)) ** 0.5) * (2 if planes.is_shrunk else 1)
+        weight = min(1, (2 / max(len(true), 1)) ** 0.5)  # the members of a group are much alike
         proposed = proposal_map[*places[judged].T[::-1]]
         priorities[judged] = np.where(
             kinds[judged] == _TARGET,
             weight * (_EASY_TARGET + 1 - believed),
             _EASY_CLUTTER + believed.clip(max=_MOST_BELIEF) + 0.3 * proposed,
-        )
+        ) * (_SHRUNK_PRIORITY if planes.is_shrunk else 1)
 
     view, side = config.view, config.trial.region + 1
     outlines = np.zeros((len(places), side, side), np.float16)
@@ -122,7 +123,9 @@ def _on_targets(
         own = proposals[truth.owners(proposals) == number]
         if not len(own := own[abs(planes.contrast[*own.T[::-1]]) > 0.3 * contrast.max()]):
             own = inside[[contrast.argmax()]]
-        places.append(own[int(len(own) * random.random() ** 2)])
+        # One proposal is enough to find a target, and from its rim it looks like any edge.
+        own = own[np.argsort(np.linalg.norm(own - inside.mean(axis=0), axis=1), kind="stable")]
+        places.append(own[int(len(own) * random.random() ** 4)])
     return np.array(places, int).reshape(-1, 2)
 
 

@@ -11,7 +11,7 @@ from jaxir.imaging.views import ViewConfig
 
 SURROUNDINGS = 32
 """Cells across a region's surroundings."""
-_APART, _LARGE = 7, 23
+_APART, _LARGE = 7, (11, 23)
 _NUDGE = np.arange(-2, 3)
 
 
@@ -52,7 +52,7 @@ def peaks_of(planes: Planes, proposal_map: Any, above: Any) -> Any:
     """The pixels that are the highest around. A large target fits a region only from its middle."""
     heights = proposal_map
     if planes.is_shrunk:
-        heights = proposal_map + 2 * local_mean(proposal_map, _LARGE)
+        heights = proposal_map + 2 * sum(local_mean(proposal_map, side) for side in _LARGE)
     return (heights >= max_filter(heights, _APART)) & (proposal_map > above)
 
 

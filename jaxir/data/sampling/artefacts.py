@@ -74,7 +74,7 @@ def add_obstruction(scene: LabelledImage, random: Generator) -> None:
         covered[:] = ink / 255
     else:
         # Larger than any target, or it runs out of the picture.
-        center, axes = random.uniform(0, 1, 2) * (width, height), random.uniform(65, 140, 2)
+        center, axes = random.uniform(0, 1, 2) * (width, height), random.uniform(80, 150, 2)
         if random.random() < 0.5:
             covered[spot((height, width), center, axes / 1.48) > 1 / 3] = 1
         else:
