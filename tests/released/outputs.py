@@ -11,7 +11,7 @@ import numpy as np
 import jaxir
 
 OUTPUTS = Path(__file__).with_name("outputs.json")
-DETECTORS = [f"courtnet{name}" for name in ("", "-sirst", "-halmstad", "-mfirst", "-nudt")]
+DETECTORS = [f"courtnet{name}" for name in ("", "-sirst", "-halmstad", "-mfirst")]
 TRACKERS = ["ucdt", "ucdt-paper", "raw-dcf"]
 
 
