@@ -11,7 +11,11 @@ import numpy as np
 import jaxir
 
 OUTPUTS = Path(__file__).with_name("outputs.json")
-DETECTORS = [f"courtnet{name}" for name in ("", "-sirst", "-halmstad", "-mfirst")]
+# The shipped `courtnet-sirst` has been retrained, so a copy of the released file is kept here.
+DETECTORS = {
+    "courtnet-sirst": Path(__file__).with_name("courtnet-sirst.safetensors"),
+    "courtnet-halmstad": "courtnet-halmstad",
+}
 TRACKERS = ["ucdt", "ucdt-paper", "raw-dcf"]
 
 
@@ -40,7 +44,7 @@ def clip():
 
 def output_of(name):
     if name in DETECTORS:
-        found = map(jaxir.Detector.load(name), images())
+        found = map(jaxir.Detector.load(DETECTORS[name]), images())
         return [np.c_[each.boxes, each.centers, each.scores].round(4).tolist() for each in found]
     if name in TRACKERS:
         results = jaxir.Tracker.load(name).track(
