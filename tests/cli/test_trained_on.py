@@ -44,6 +44,8 @@ def test_a_model_knows_its_own_and_its_parents_images_under_any_name(tmp_path, j
         ("courtnet", "nudt-sirst", "train", True),
         ("courtnet-sirst", "sirst", "train", True),
         ("courtnet-sirst", "nudt-sirst", "train", False),
+        ("courtnet-irstd1k", "irstd-1k", "val", True),
+        ("courtnet-irstd1k", "irstd-1k", "test", False),
         ("courtnet-nudt", "nudt-sirst", "val", True),
         ("courtnet-mfirst", "mfirst", "train", True),
     ],
