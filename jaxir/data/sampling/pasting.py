@@ -1,7 +1,7 @@
 """Targets that are added to a training scene: cut from the data or drawn, alone or in groups."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import cv2
 import numpy as np
@@ -17,8 +17,9 @@ from jaxir.imaging.pixels import to_grey
 from jaxir.imaging.regions import squares
 from jaxir.settings import Settings
 
-_GROUP, _GAP, _LARGE_SIDE = (2, 70), (2, 26), (18, 112)
+_GROUP, _GAP = (2, 70), (2, 26)
 _TRIES = 3
+_Length = Annotated[float, Field(ge=5, le=256)]
 
 
 class PastingConfig(Settings):
@@ -31,7 +32,8 @@ class PastingConfig(Settings):
     drawn_side: tuple[PositiveFloat, PositiveFloat] | None = None
     """If set, drawn targets are spots and bodies of this many pixels, each marked by its box."""
     large_share: float = Field(default=0.0, ge=0, le=1)
-    """Of the added targets, those that are bodies of up to 112 px."""
+    large_side: tuple[_Length, _Length] = (18, 112)
+    """Of the added targets, those that are bodies with a shape, and their lengths in pixels."""
     group_share: float = Field(default=0.0, ge=0, le=1)
     """Of the others, those that come as a formation or a swarm."""
 
@@ -97,7 +99,9 @@ def paste_targets(
     clean = without_targets(scene)
     for _ in range(count):
         large = random.random() < config.large_share
-        cutout = _large(stock, random) if large else small()
+        cutout = (
+            _large(random.uniform(*sorted(config.large_side)), stock, random) if large else small()
+        )
         strength, mixed, spread = between(config.pasted_strength, random), False, 1.0
         places = random.integers(clean.shape, size=(1, 2))
         if large:
@@ -161,8 +165,7 @@ def _drawn(config: PastingConfig, random: Generator) -> Cutout:
     return Cutout((glow / glow.max()).astype(np.float32), glow > 0.3 * glow.max())
 
 
-def _large(stock: Sequence[Cutout], random: Generator) -> Cutout:
-    side = random.uniform(*_LARGE_SIDE)
+def _large(side: float, stock: Sequence[Cutout], random: Generator) -> Cutout:
     if stock and random.random() < 0.3:
         glow, mask = _turned(
             max((stock[i] for i in random.integers(len(stock), size=8)), key=lambda c: len(c.mask)),

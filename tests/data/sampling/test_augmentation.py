@@ -73,6 +73,9 @@ def test_a_group_is_many_separate_targets_and_a_large_one_is_large():
     assert max(len(find_blobs(staged(n, group_share=1, **plain).mask)) for n in range(8)) > 12
     sides = [find_blobs(staged(n, large_share=1, **plain).mask).boxes[:, 2:] for n in range(8)]
     assert np.concatenate(sides).max() > 25
+    short = [staged(n, large_share=1, large_side=(5, 8), **plain).mask for n in range(8)]
+    assert max(len(find_blobs(mask)) for mask in short) > 1
+    assert max(find_blobs(mask).boxes[:, 2:].max() for mask in short) < 16
 
 
 @pytest.mark.parametrize("seed", range(4))
