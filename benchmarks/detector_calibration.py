@@ -14,7 +14,7 @@ from jaxir.data.datasets.image_sets import open_split
 from jaxir.imaging.blobs import find_targets
 from jaxir.inference.detector import Detector
 
-LEAST_SCORE, EDGES = 0.1, np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1.0])
+LEAST_SCORE, EDGES = 0.35, np.array([0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95, 1.0])
 
 
 def detections(detector: Detector, name: str) -> np.ndarray:
@@ -66,6 +66,8 @@ def main() -> None:
     (shift, scale), trial = platt_scaling(found["all"]), detector.config.trial
     doubt, temperature = trial.doubt + shift * trial.temperature, scale * trial.temperature
     print(f"best fit: model.trial.doubt={doubt:.2f} model.trial.temperature={temperature:.2f}")
+    matching = temperature + (doubt - trial.doubt) / logit(0.8)
+    print(f"with this doubt, 0.8 means 80% at model.trial.temperature={matching:.2f}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 # The shipped detectors' model, from random weights, on your own images/ and masks/ folders:
 #   python train.py --config configs/courtnet_masks.yaml data.root=DIR
-# About 20 minutes on one core. docs/detectors.md has its scores on val.
+# About 20 minutes on one core.
 base: courtnet_trial.yaml
 model:
   prosecution: {width: 48, growth: 16, head_hidden: 64}

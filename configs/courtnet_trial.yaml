@@ -1,6 +1,6 @@
 # CourtNet as a trial, from random weights, on your own images/ and masks/ folders:
 #   python train.py --config configs/courtnet_trial.yaml data.root=DIR
-# About 11 minutes on a CPU. docs/detectors.md has its scores on SIRST val.
+# About 11 minutes on a CPU. courtnet_masks is larger, and draws better outlines.
 task: courtnet
 model:
   view: {mode: tiles, size: 32, margin: 2, channels: 1}

@@ -61,7 +61,7 @@ def _one_scale(
     with_masks: bool,
 ) -> Verdict:  # fmt: skip
     proposal_map = proposal_map_of(model, variables, planes)
-    cuts = Cuts.of(model.config, proposal_map.size, threshold, shrunk=planes.is_shrunk)
+    cuts = Cuts.of(model.config, threshold, shrunk=planes.is_shrunk)
     proposals = list_proposals(planes, proposal_map, cuts.proposal)
     if len(proposals) > PROPOSAL_LIMIT:
         raise JaxirError(

@@ -35,8 +35,9 @@ def load_config(
     initializer: Callable[[Any, jax.Array], Variables],
 ) -> Any:
     """`settings` are nested, or have dotted keys. Any that the tensors do not fit is refused."""
-    own = parse_settings(*pick_type(saved.config), "the weights' config")
-    config = parse_settings(*pick_type(merge(saved.config, nest(settings or {}))), "settings")
+    kind, values = pick_type(saved.config)
+    own = parse_settings(kind, values, "the weights' config")
+    config = parse_settings(*pick_type(merge(values, nest(settings or {}))), "settings")
     if _shaping(config) != _shaping(own):
         needed = jax.eval_shape(partial(initializer, config), jax.random.key(0))
         check_shapes(saved.variables, needed, "with these settings, the weights' file")

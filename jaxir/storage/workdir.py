@@ -52,7 +52,8 @@ def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:
     """It gave every model the shipped ones' keys, turned off, and listed the user's sections."""
     off = ["model.trial", "model.pursuit", "model.prosecution.box_head"]
     off += ["model.defendant.box_head"] * ("model.trial.region" not in values)
-    dropped = {key for key in off if not values.get(key)} | {"loss.terms and data.more"}
+    dropped = {key for key in off if not values.get(key)}
+    dropped |= {"loss.terms and data.more", "model.trial.doubt_by_area"}
     return {key: value for key, value in values.items() if key not in dropped}
 
 

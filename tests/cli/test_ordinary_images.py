@@ -11,7 +11,7 @@ from jaxir.imaging.blobs import find_blobs
 from jaxir.io.images import write_png
 from tests.helpers import normal, read_csv, write_lossless_video
 
-IMAGE, MASK = synthetic_scene(5, (150, 200), targets=2)
+IMAGE, MASK = synthetic_scene(15, (150, 200), targets=2)
 CENTERS = find_blobs(MASK).centers
 
 
@@ -102,6 +102,54 @@ def test_tiffs_of_a_scene_give_its_targets(detect, tmp_path, form):
     }[form]
     tifffile.imwrite(tmp_path / "a.tif", stored, **{"photometric": "minisblack"} | options)
     assert_same_places(detect(tmp_path / "a.tif"), CENTERS)
+
+
+def sky_with(places, shape=(120, 160)):
+    glows = sum(spot(shape, place, np.array([1.4, 1.2])) for place in places)
+    sky = 70 + np.linspace(0, 25, shape[0])[:, None] + 1.5 * normal(*shape)
+    return (sky + 90 * glows).round().astype(np.uint8)
+
+
+LONE = np.array([[70.5, 50.5]])
+
+
+@pytest.mark.parametrize("place", [(2.5, 50.5), (70.5, 117.5), (157.5, 2.5)])
+def test_a_target_two_pixels_from_the_border(detect, place):
+    assert_same_places(detect(sky_with(np.array([place]))), np.array([place]))
+
+
+@pytest.mark.parametrize("method", [cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC])
+def test_a_frame_enlarged_four_times(detect, method):
+    enlarged = cv2.resize(sky_with(LONE), None, fx=4, fy=4, interpolation=method)
+    assert_same_places(detect(enlarged), 4 * LONE, within=3)
+
+
+@pytest.mark.parametrize("palette", [cv2.COLORMAP_RAINBOW, cv2.COLORMAP_JET])
+def test_a_false_colour_picture(detect, palette):
+    assert_same_places(detect(cv2.applyColorMap(sky_with(LONE), palette)[..., ::-1]), LONE)
+
+
+def test_stuck_pixels_in_eight_bits_are_no_targets(detect):
+    image = sky_with(LONE)
+    image[[10, 30, 75, 100, 111], [20, 140, 90, 33, 120]] = 255
+    assert_same_places(detect(image), LONE)
+
+
+def test_a_swarm_of_120(detect):
+    places = 48 * (np.argwhere(np.ones((12, 10))) + 1) + 5 * normal(120, 2)
+    assert_same_places(detect(sky_with(places, (528, 640))), places)
+
+
+@pytest.mark.parametrize("pitch", [8, 12, 24])
+def test_a_formation_of_25(detect, pitch):
+    places = 12.3 + pitch * np.argwhere(np.ones((5, 5)))
+    assert_same_places(detect(sky_with(places)), places)
+
+
+def test_a_large_target_is_found_whole(detect):
+    body = cv2.ellipse(np.zeros((256, 320), np.float32), ((150, 120), (70, 30), 20), 1, -1)
+    image = 70 + 1.5 * normal(256, 320) + 100 * cv2.GaussianBlur(body, (0, 0), 1)
+    assert_same_places(detect(image.round().astype(np.uint8)), np.array([[150.5, 120.5]]), 3)
 
 
 def test_black_hot(detect):

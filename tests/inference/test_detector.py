@@ -112,13 +112,13 @@ def test_the_pure_function_runs_sharded():
 
 
 def test_a_lower_threshold_adds_targets_and_changes_none():
-    found = {t: Detector.load(threshold=t)(graded()) for t in (0.95, 0.5, 0.13, 0.02)}
+    found = {t: Detector.load(threshold=t)(graded()) for t in (0.85, 0.5, 0.3, 0.13)}
     counts = [len(each) for each in found.values()]
     assert 0 < counts[0] < counts[1] < counts[2] < counts[3]
     for threshold, each in found.items():
         assert each.scores.min() >= threshold
         assert each.mask.sum() <= each.boxes[:, 2:].prod(axis=1).sum()
-        np.testing.assert_array_equal(each.boxes, found[0.02].boxes[: len(each)])
+        np.testing.assert_array_equal(each.boxes, found[0.13].boxes[: len(each)])
 
 
 def test_the_proposal_cut_follows_the_threshold():

@@ -1,12 +1,11 @@
 """The shape of a trial."""
 
-import math
+import logging
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import (
     Field,
-    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -17,6 +16,8 @@ from jaxir.courtnet.config import CourtNetConfig, NetworkConfig
 from jaxir.imaging.views import ViewConfig
 from jaxir.settings import Settings, without
 
+_log = logging.getLogger(__name__)
+
 
 class RegionConfig(Settings):
     region: int = Field(default=32, ge=20, le=256)
@@ -25,8 +26,6 @@ class RegionConfig(Settings):
     """A peak of the prosecution's mask is a proposal if it is above this."""
     doubt: float = 0.0
     """Taken off the log odds of objectness. More gives fewer false targets, and more misses."""
-    doubt_by_area: NonNegativeFloat = 0.0
-    """More doubt for each doubling of the image from 256x256 to 1920x1080."""
     temperature: PositiveFloat = 1.0
     """What is left of the log odds is divided by this, so that a score is a chance."""
     large_targets: bool = False
@@ -43,10 +42,6 @@ class RegionConfig(Settings):
     """A target ends where a mask falls to this share of its value at the proposal."""
     jury_channels: tuple[PositiveInt, PositiveInt, PositiveInt] = (24, 32, 48)
     jury_features: PositiveInt = 64
-
-    def doubt_for(self, pixels: int) -> float:
-        doublings = math.log2(min(max(pixels, 256 * 256), 1920 * 1080) / (256 * 256))
-        return self.doubt + self.doubt_by_area * doublings
 
 
 class DefendantConfig(NetworkConfig):
@@ -89,7 +84,12 @@ class TrialConfig(CourtNetConfig):
 def detector_type(values: Mapping[str, Any]) -> tuple[type[CourtNetConfig], Mapping[str, Any]]:
     """The config that a `model` section describes, and the section less the parts that are off."""
     values = without(values, "prosecution.box_head")
-    if values.get("trial") is not None:
+    if isinstance(trial := values.get("trial"), Mapping):
+        trial = dict(trial)
+        if trial.pop("doubt_by_area", 0):  # in all that 0.2.0 saved
+            _log.warning("doubt_by_area is ignored: doubt is now the same at every image size")
+        values = {**values, "trial": trial}
+    if trial is not None:
         return TrialConfig, values
     return CourtNetConfig, without(
         values, "trial", "defendant.box_head", "defendant.convolution_width"

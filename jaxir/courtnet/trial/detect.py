@@ -57,7 +57,7 @@ def _one_scale(
 ) -> tuple[Array, Array]:  # fmt: skip
     run = partial(propose, model, variables, shrunk=planes.is_shrunk)
     proposal_map = map_proposals(model.config, run, planes)
-    cuts = Cuts.of(model.config, proposal_map.size, threshold, shrunk=planes.is_shrunk)
+    cuts = Cuts.of(model.config, threshold, shrunk=planes.is_shrunk)
     most = min(max_proposals, proposal_map.size)
     peaks = peaks_of(planes, proposal_map, cuts.proposal)
     _, highest = jax.lax.top_k(jnp.where(peaks, proposal_map, 0).ravel(), most)

@@ -22,7 +22,7 @@ _SMALL_CELLS = 6
 
 
 class Cuts(NamedTuple):
-    """Where each stage cuts, for an image's size and the least score that is reported."""
+    """Where each stage cuts, for the least score that is reported."""
 
     proposal: float
     flip: float
@@ -34,12 +34,9 @@ class Cuts(NamedTuple):
     """The threshold over 0.5, or 1 if it is higher."""
 
     @classmethod
-    def of(cls, config: TrialConfig, pixels: int, threshold: float, shrunk: bool) -> Self:
+    def of(cls, config: TrialConfig, threshold: float, shrunk: bool) -> Self:
         trial, lowered = config.trial, min(2 * threshold, 1)
-        doubt, odds = (
-            trial.doubt_for(pixels) + shrunk * trial.large_doubt,
-            max(lowered, 1e-9) / (2 - lowered),
-        )
+        doubt, odds = trial.doubt + shrunk * trial.large_doubt, max(lowered, 1e-9) / (2 - lowered)
         proposal = max(trial.accuse_above * lowered, min(trial.accuse_above, _LOWEST_PROPOSAL))
         flip = doubt + trial.temperature * math.log(odds) - _FLIP_MARGIN if trial.flip else math.inf
         return cls(proposal, flip, doubt, trial.temperature, trial.outline_at, lowered)

@@ -99,9 +99,7 @@ def paste_targets(
     clean = without_targets(scene)
     for _ in range(count):
         large = random.random() < config.large_share
-        cutout = (
-            _large(random.uniform(*sorted(config.large_side)), stock, random) if large else small()
-        )
+        cutout = _large(config, stock, random) if large else small()
         strength, mixed, spread = between(config.pasted_strength, random), False, 1.0
         places = random.integers(clean.shape, size=(1, 2))
         if large:
@@ -165,7 +163,8 @@ def _drawn(config: PastingConfig, random: Generator) -> Cutout:
     return Cutout((glow / glow.max()).astype(np.float32), glow > 0.3 * glow.max())
 
 
-def _large(side: float, stock: Sequence[Cutout], random: Generator) -> Cutout:
+def _large(config: PastingConfig, stock: Sequence[Cutout], random: Generator) -> Cutout:
+    side = random.uniform(min(config.large_side), max(config.large_side))
     if stock and random.random() < 0.3:
         glow, mask = _turned(
             max((stock[i] for i in random.integers(len(stock), size=8)), key=lambda c: len(c.mask)),

@@ -45,7 +45,7 @@ def test_a_shrunk_mask_lands_on_its_own_pixels():
 
 def test_a_region_that_a_temperature_leaves_reportable_is_flipped():
     config = experiment(TINY_TRIAL, "model.trial.temperature=3", "model.trial.doubt=0").model
-    assert Cuts.of(config, 1, 0.1, shrunk=False).flip < 3 * np.log(0.1 / 0.9)
+    assert Cuts.of(config, 0.1, shrunk=False).flip < 3 * np.log(0.1 / 0.9)
 
 
 @pytest.mark.slow

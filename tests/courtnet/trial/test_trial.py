@@ -11,10 +11,12 @@ from jaxir.data.synthetic import spot, synthetic_scene
 from jaxir.experiments.train import train
 from jaxir.imaging.blobs import find_blobs
 from jaxir.imaging.regions import turned_about_middle
-from jaxir.storage.weights import find_weights, load_weights
+from jaxir.storage.weights import find_weights, load_weights, save_weights
 from tests.helpers import TINY_TRIAL, experiment, losses, normal, random_variables, stop_at
 
-SHIPPED = [f"courtnet{name}" for name in ("", "-sirst", "-halmstad", "-mfirst", "-nudt")]
+SHIPPED = [
+    f"courtnet{name}" for name in ("", "-sirst", "-halmstad", "-mfirst", "-nudt", "-irstd1k")
+]
 
 
 @pytest.mark.parametrize("name", [*SHIPPED, "ucdt", "ucdt-paper"])
@@ -35,6 +37,14 @@ def test_a_target_looks_the_same_wherever_the_tiles_lie():
     ]
     assert masks[0].sum() > 12
     assert max((mask != masks[0]).sum() for mask in masks) <= 2
+
+
+def test_doubt_by_area_in_older_weights_is_dropped_with_one_warning(tmp_path, caplog):
+    saved = load_weights("courtnet", "courtnet")
+    saved.config["trial"]["doubt_by_area"] = 0.4
+    save_weights(tmp_path / "older.safetensors", saved)
+    assert jaxir.Detector.load(tmp_path / "older.safetensors").config.trial.region == 32
+    assert caplog.text.count("doubt_by_area is ignored") == 1
 
 
 def test_too_many_proposals_are_refused_before_any_is_judged(monkeypatch):
