@@ -9,6 +9,8 @@ from hypothesis import settings
 from jaxir.cli import main
 from tests.helpers import TINY_COURT, TINY_TRIAL
 
+# Workers, and the commands that they start, share one GPU.
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 from fractions import Fraction
 from pathlib import Path
 
@@ -152,3 +153,8 @@ def encode_video(target, frames, codec="libx264", ticks=None, time_base=None, **
             file.mux(stream.encode(frame))
         file.mux(stream.encode())
     return target
+
+
+def on_cpu(**more):
+    """An environment for a process that simulates devices or hosts, which only a CPU can."""
+    return os.environ | {"JAX_PLATFORMS": "cpu"} | more

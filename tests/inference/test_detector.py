@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 from functools import partial
@@ -13,7 +12,15 @@ from jaxir import Detector, JaxirError, blocks
 from jaxir.courtnet.model import initialize
 from jaxir.data.synthetic import spot, synthetic_scene
 from jaxir.io.images import write_png
-from tests.helpers import metrics, normal, random_variables, read_csv, small_court, write_pairs
+from tests.helpers import (
+    metrics,
+    normal,
+    on_cpu,
+    random_variables,
+    read_csv,
+    small_court,
+    write_pairs,
+)
 
 SHAPE = (70, 90)
 IMAGES = np.stack(
@@ -107,8 +114,7 @@ for mesh, function in ((auto, detect), (explicit, detect), (explicit, by_hand)):
 
 @pytest.mark.slow
 def test_the_pure_function_runs_sharded():
-    environment = os.environ | {"JAX_NUM_CPU_DEVICES": "2"}
-    subprocess.run([sys.executable, "-c", SHARDED], env=environment, check=True)
+    subprocess.run([sys.executable, "-c", SHARDED], env=on_cpu(JAX_NUM_CPU_DEVICES="2"), check=True)
 
 
 def test_a_lower_threshold_adds_targets_and_changes_none():

@@ -1,6 +1,5 @@
 """Simulated devices, two hosts over loopback, and runs that are stopped or killed."""
 
-import os
 import re
 import signal
 import socket
@@ -19,6 +18,7 @@ from tests.helpers import (
     TINY_UCDT,
     experiment,
     losses,
+    on_cpu,
     stop_at,
     write_pairs,
 )
@@ -90,7 +90,7 @@ def endless(tmp_path):
 @pytest.mark.slow
 def test_eight_devices_match_one_and_their_run_resumes_on_one(tmp_path):
     flags = f"--xla_dump_to={tmp_path / 'dump'} --xla_dump_hlo_module_re=jit_step"
-    environment = os.environ | {"JAX_NUM_CPU_DEVICES": "8", "XLA_FLAGS": flags}
+    environment = on_cpu(JAX_NUM_CPU_DEVICES="8", XLA_FLAGS=flags)
     subprocess.run([sys.executable, "-c", ON_DEVICES, tmp_path], env=environment, check=True)
     for name in ("court", "ucdt"):
         assert len(losses(tmp_path / name)) == 3
@@ -107,8 +107,9 @@ def test_two_hosts_match_one_and_stop_together(tmp_path, trial_run):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
     setting = "train.hosts={{coordinator: '{}', count: 2, index: {}}}"
+    words = [sys.executable, "-c", ON_HOSTS, tmp_path]
     hosts = [
-        subprocess.Popen([sys.executable, "-c", ON_HOSTS, tmp_path, setting.format(address, index)])
+        subprocess.Popen([*words, setting.format(address, index)], env=on_cpu())
         for index in range(2)
     ]
     try:
