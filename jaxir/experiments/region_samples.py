@@ -12,7 +12,7 @@ from jaxir.imaging.blobs import find_blobs
 from jaxir.imaging.contrast import POOL, Planes, whole_cells
 from jaxir.imaging.filters import max_filter, max_pool, resize
 from jaxir.imaging.regions import brightest_near, list_proposals, squares
-from jaxir.inference.host_detector import judge_regions, proposal_map_of
+from jaxir.inference.host_detector import proposal_map_of, screen_regions
 from jaxir.numerics.objective import Variables
 
 _PIXELS_PER_NEGATIVE, _MOST_TARGETS = 8192, 6
@@ -75,7 +75,7 @@ def mine_scale(
     proposals, size = list_proposals(planes, proposal_map, cut), np.array(proposal_map.shape[::-1])
     most = 3 if planes.is_shrunk else 4 * max(1, round(size.prod() / _PIXELS_PER_NEGATIVE / 4))
     false = truth.known(proposals[truth.owners(proposals) == 0][: 2 * most])
-    if plain_above:
+    if plain_above and not planes.is_shrunk:  # a large one is a cloud or a rock
         labelled = squares(truth.scaled(scene.mask), false, 3).any(axis=(1, 2))
         false = false[labelled | ~_is_plain(planes, false, plain_above)]
     true = _on_targets(truth, planes, proposals, random)
@@ -91,7 +91,7 @@ def mine_scale(
     priorities = np.ones(len(places), np.float32)
     if (judged := kinds != _ANYWHERE).any():
         believed = sigmoid(
-            judge_regions(model, variables, regions.rows(judged).turned(0)).objectness
+            screen_regions(model, variables, regions.rows(judged).turned(0)).objectness
         )
         weight = min(1, (2 / max(len(true), 1)) ** 0.5)  # the members of a group are much alike
         proposed = proposal_map[*places[judged].T[::-1]]

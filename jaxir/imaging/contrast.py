@@ -67,12 +67,15 @@ def to_planes(image: Any, black_hot: bool = False) -> Planes:
     return _in_units(planes, _clutter_unit(planes.contrast, levels, image.dtype.kind in "ui"))
 
 
-def shrink(planes: Planes) -> Planes:
+def shrink(planes: Planes, sharpness: bool = True) -> Planes:
     """The same scene with a pixel for each cell, in which a large target is a small one."""
     xp, means = planes.grey.__array_namespace__(), planes.coarse[..., 0]
-    shrunk = _planes_of(means.copy(), floor_step=2)._replace(
-        detail=planes.coarse[..., 1].clip(_LEAST_DETAIL)
-    )
+    detail = planes.coarse[..., 1]
+    if sharpness:
+        fine = local_mean(planes.grey, 3)
+        fine -= planes.grey
+        detail = max_pool(whole_cells(abs(fine)), POOL)
+    shrunk = _planes_of(means.copy(), floor_step=2)._replace(detail=detail.clip(_LEAST_DETAIL))
     # Averaging takes the noise away, but not the steps between grey levels.
     clutter = xp.median(abs(sample(shrunk.contrast)))
     return _in_units(shrunk, xp.maximum(clutter, np.float32(_LEAST_SHRUNK_UNIT)))

@@ -4,8 +4,9 @@ On a CPU this is the faster way. It also takes any image size without compiling 
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial
+from threading import Lock
 from typing import Any
 
 import jax
@@ -14,12 +15,13 @@ import numpy as np
 from jaxir.courtnet.detect import Verdict, single_stage
 from jaxir.courtnet.model import CourtNet
 from jaxir.courtnet.trial.detect import propose
-from jaxir.courtnet.trial.model import RegionOutputs, Trial
+from jaxir.courtnet.trial.model import RegionOutputs, Screening, Trial
 from jaxir.courtnet.trial.stages import (
     UPSIDE_DOWN,
     Cuts,
     decode_masks,
     found_cells,
+    kept_apart,
     map_proposals,
     mean_with_flipped,
     merge_scales,
@@ -36,7 +38,7 @@ from jaxir.numerics.cpu import regions_per_call, views_per_call
 from jaxir.numerics.objective import Tree, Variables
 
 PROPOSAL_LIMIT = 200_000
-_REGIONS_IN_MEMORY, _CALLS_WORTH_THREADS = 1024, 24
+_REGIONS_IN_MEMORY = 1024
 
 
 def run_on_host(
@@ -46,19 +48,20 @@ def run_on_host(
     if isinstance(model, CourtNet):
         run = partial(_over_views, segment, model, variables)
         return single_stage(model.config, run, image, black_hot, with_masks)
-    scales, verdicts = scales_of(model.config, image, black_hot), list[Verdict]()
-    for planes in scales:
-        found = found_cells(verdicts[0].probability) if verdicts else None
-        verdicts.append(_one_scale(model, variables, planes, found, threshold, with_masks))
-    del scales, planes
+    scales = scales_of(model.config, image, black_hot)
+    run = partial(_one_scale, model, variables, threshold, with_masks)
+    with ThreadPoolExecutor(1) as thread:
+        finest = thread.submit(run, scales.pop(0), None)
+        shrunk = [run(planes, finest) for planes in scales]
+    verdicts = [finest.result(), *shrunk]
     maps, weights, masks = zip(*verdicts, strict=True)
     each = list(map(merge_scales, zip(*masks, strict=True)))
-    return Verdict(merge_scales(maps), sum(weights) / np.sum(weights), each)
+    return Verdict(kept_apart(merge_scales(maps), threshold), sum(weights) / np.sum(weights), each)
 
 
 def _one_scale(
-    model: Trial, variables: Variables, planes: Planes, found: np.ndarray | None, threshold: float,
-    with_masks: bool,
+    model: Trial, variables: Variables, threshold: float, with_masks: bool, planes: Planes,
+    finest: Future[Verdict] | None,
 ) -> Verdict:  # fmt: skip
     proposal_map = proposal_map_of(model, variables, planes)
     cuts = Cuts.of(model.config, threshold, shrunk=planes.is_shrunk)
@@ -73,14 +76,14 @@ def _one_scale(
     for start in range(0, len(proposals), _REGIONS_IN_MEMORY):
         places = proposals[start : start + _REGIONS_IN_MEMORY]
         regions = regions_at(model.config, planes, proposal_map, places)
-        outputs = judge_regions(model, variables, regions.turned(0))
-        if len(rows := np.flatnonzero(outputs.objectness > cuts.flip)):
-            flipped = judge_regions(model, variables, regions.rows(rows).turned(UPSIDE_DOWN))
-            means = mean_with_flipped(RegionOutputs(*(part[rows] for part in outputs)), flipped)
-            for whole, part in zip(outputs, means, strict=True):
-                whole[rows] = part
+        screening = screen_regions(model, variables, regions.turned(0))
+        if not (kept := screening.objectness > cuts.screen).any():
+            continue
+        places, regions, screening = _rows((places, regions, screening), kept)
+        outputs = _judge(model, variables, regions, screening, cuts)
         masks = decode_masks(outputs, cuts)
-        masks = masks if found is None else without_repeats(masks, places, found)
+        if finest:
+            masks = without_repeats(masks, places, found_cells(finest.result().probability))
         paste_max(probability, masks, places)
         weights += masks.max(axis=(1, 2)) @ outputs.weights
         if with_masks:
@@ -88,24 +91,50 @@ def _one_scale(
     return Verdict(probability, weights, each)
 
 
+def _judge(
+    model: Trial, variables: Variables, regions: Regions, screening: Screening, cuts: Cuts
+) -> RegionOutputs:
+    outline = partial(_over_regions, Trial.__call__, model, variables)
+    outputs = outline(regions.turned(0), screening)
+    if len(rows := np.flatnonzero(outputs.objectness > cuts.flip)):
+        turned = regions.rows(rows).turned(UPSIDE_DOWN)
+        flipped = outline(turned, screen_regions(model, variables, turned))
+        means = mean_with_flipped(_rows(outputs, rows), flipped)
+        for whole, part in zip(outputs, means, strict=True):
+            whole[rows] = part
+    return outputs
+
+
 def proposal_map_of(model: Trial, variables: Variables, planes: Planes) -> np.ndarray:
     run = partial(_over_views, propose, model, variables, shrunk=planes.is_shrunk)
     return map_proposals(model.config, run, planes)
 
 
-def judge_regions(model: Trial, variables: Variables, regions: Regions) -> RegionOutputs:
-    program = _program(Trial.apply, model)
+def screen_regions(model: Trial, variables: Variables, regions: Regions) -> Screening:
+    return _over_regions(Trial.screen, model, variables, regions)
+
+
+def _rows(tree: Tree, rows: np.ndarray) -> Any:
+    return jax.tree.map(lambda part: part[rows], tree)
+
+
+def _over_regions(
+    method: Callable[..., Tree], model: Trial, variables: Variables, regions: Regions, *more: Tree
+) -> Any:
+    program = _program(Trial.apply, model, method=method)
     return _in_calls(
         len(regions.close_up),
         regions_per_call(),
-        lambda rows: program(variables, regions.rows(rows)),
+        lambda rows: program(variables, *_rows((regions, *more), rows)),
     )
 
 
 @cache
-def _program(function: Callable[..., Tree], model: CourtNet | Trial) -> Callable[..., Tree]:
+def _program(
+    function: Callable[..., Tree], model: CourtNet | Trial, **bound: Any
+) -> Callable[..., Tree]:
     """A model is bound once: as a static argument it would be hashed in every call."""
-    return jax.jit(partial(function, model))
+    return jax.jit(partial(function, model, **bound))
 
 
 def _over_views(
@@ -126,21 +155,24 @@ def _over_views(
 
 
 def _in_calls(count: int, size: int, call: Callable[[np.ndarray], Tree]) -> Any:
-    """Any number of items through a program of one size, with the next call always under way."""
+    """Any number of items through a program of one size. XLA runs so small a one on one core."""
     groups = [np.arange(start, start + size).clip(max=count - 1) for start in range(0, count, size)]
-    first = call(groups[0])
-    results = jax.tree.map(lambda x: np.empty((count, *x.shape[1:]), x.dtype), first)
+    coming, lock, results = iter(groups), Lock(), []
 
-    def run(groups: list[np.ndarray]) -> None:
-        running = call(groups[0]) if groups[0][0] else first
-        for rows, following in zip(groups, [*groups[1:], None], strict=True):
-            done, running = running, following is not None and call(following)
-            for whole, part in zip(jax.tree.leaves(results), jax.tree.leaves(done), strict=True):
+    def run() -> None:
+        for rows in coming:
+            done = jax.device_get(call(rows))
+            with lock:
+                if not results:
+                    results.append(
+                        jax.tree.map(lambda x: np.empty((count, *x.shape[1:]), x.dtype), done)
+                    )
+            for whole, part in zip(*map(jax.tree.leaves, (results, done)), strict=True):
                 whole[rows] = part
 
-    if len(groups) < _CALLS_WORTH_THREADS:
-        run(groups)
-    else:  # XLA runs so small a program on one core
-        with ThreadPoolExecutor(2) as threads:
-            list(threads.map(run, (groups[::2], groups[1::2])))
-    return results
+    with ThreadPoolExecutor(1) as thread:
+        other = thread.submit(run) if groups[1:] else None
+        run()
+    if other:
+        other.result()
+    return results[0]

@@ -29,7 +29,7 @@ def views_at_once(size: int) -> int:
 
 def views_per_call(size: int) -> int:
     """Enough to be worth a call's own cost."""
-    return 4 * views_at_once(size)
+    return 2 * views_at_once(size)
 
 
 def regions_per_call() -> int:

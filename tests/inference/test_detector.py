@@ -118,13 +118,23 @@ def test_the_pure_function_runs_sharded():
 
 
 def test_a_lower_threshold_adds_targets_and_changes_none():
-    found = {t: Detector.load(threshold=t)(graded()) for t in (0.85, 0.5, 0.3, 0.13)}
+    found = {t: Detector.load(threshold=t)(graded()) for t in (0.85, 0.5, 0.3, 0.02)}
     counts = [len(each) for each in found.values()]
     assert 0 < counts[0] < counts[1] < counts[2] < counts[3]
     for threshold, each in found.items():
         assert each.scores.min() >= threshold
         assert each.mask.sum() <= each.boxes[:, 2:].prod(axis=1).sum()
-        np.testing.assert_array_equal(each.boxes, found[0.13].boxes[: len(each)])
+        np.testing.assert_array_equal(each.boxes, found[0.02].boxes[: len(each)])
+
+
+def test_screening_skips_only_regions_that_would_not_be_reported():
+    image = np.hstack([graded(), synthetic_scene(3, (96, 224), 2).image])
+    every, screened = (
+        Detector.load(None, {"trial.screen_margin": margin, "trial.accuse_above": 0.05})(image)
+        for margin in (None, 2)
+    )
+    np.testing.assert_array_equal(screened.mask, every.mask)
+    assert 0 < np.count_nonzero(screened.probability) < np.count_nonzero(every.probability) / 2
 
 
 def test_the_proposal_cut_follows_the_threshold():

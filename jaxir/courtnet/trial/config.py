@@ -28,6 +28,9 @@ class RegionConfig(Settings):
     """Taken off the log odds of objectness. More gives fewer false targets, and more misses."""
     temperature: PositiveFloat = 1.0
     """What is left of the log odds is divided by this, so that a score is a chance."""
+    screen_margin: PositiveFloat | None = None
+    """A region is not outlined if the jury's log odds are this far under what is reported."""
+    sharpness: bool = False
     large_targets: bool = False
     """The image is tried again at a quarter of its size."""
     large_doubt: float = 0.0

@@ -13,6 +13,7 @@ from jaxir.courtnet.trial.stages import (
     Cuts,
     decode_masks,
     found_cells,
+    kept_apart,
     map_proposals,
     mean_with_flipped,
     merge_scales,
@@ -48,7 +49,7 @@ def two_stage(
         probability, count = _one_scale(model, variables, planes, found, threshold, max_proposals)
         maps.append(probability)
         counts.append(count)
-    return merge_scales(maps), jnp.stack(counts).max()
+    return kept_apart(merge_scales(maps), threshold), jnp.stack(counts).max()
 
 
 def _one_scale(
@@ -69,7 +70,8 @@ def _one_scale(
         places = brightest_near(planes, proposals[rows])
         regions = regions_at(model.config, planes, proposal_map, places)
         both = jax.tree.map(lambda *x: jnp.concat(x), *map(regions.turned, (0, UPSIDE_DOWN)))
-        outputs: Any = model.apply(variables, both)
+        screening: Any = model.apply(variables, both, method=Trial.screen)
+        outputs: Any = model.apply(variables, both, screening)
         upright, flipped = (
             RegionOutputs(*(x[half] for x in outputs)) for half in jnp.s_[:group, group:]
         )
@@ -78,6 +80,7 @@ def _one_scale(
             decode_masks(mean_with_flipped(upright, flipped), cuts),
             decode_masks(upright, cuts),
         )
+        masks *= (screening.objectness[:group] > cuts.screen)[:, None, None]
         masks = masks if found is None else without_repeats(masks, places, found)
         return paste_max(probability, masks, places)
 

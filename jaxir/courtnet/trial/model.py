@@ -21,6 +21,14 @@ from jaxir.numerics.precision import Precision
 _SPREAD = 3.0
 # What 8-bit images reach. Past these, a furnace in view would make every target look faint.
 _WIDEST_RANGE, _MOST_OUTSHONE = 255.0, 15.0
+_LEAST_SHARPNESS = 0.005
+
+
+class Screening(NamedTuple):
+    """What the jury makes of regions before any is outlined. One row for each."""
+
+    features: Any
+    objectness: Any
 
 
 class RegionOutputs(NamedTuple):
@@ -43,7 +51,10 @@ def _inputs(config: RegionConfig, regions: Regions) -> tuple[Array, Array, Array
 
     strength = compress(regions.close_up.clip(-_WIDEST_RANGE, _WIDEST_RANGE)) / _SPREAD
     planes = [relative(regions.close_up, peak, 2), strength]
-    if config.large_targets:
+    if config.large_targets and config.sharpness:
+        share = (regions.detail / peak).clip(_LEAST_SHARPNESS, 4)
+        planes.append((regions.detail > 0) * (0.25 + jnp.log(share / _LEAST_SHARPNESS) / _SPREAD))
+    elif config.large_targets:
         planes.append((regions.detail > 0) * (0.5 + relative(regions.detail, peak, 1)))
     height = jnp.log(peak[:, 0].clip(max=_WIDEST_RANGE))
     rivals = jnp.log(regions.extremes.clip(1, _WIDEST_RANGE)) - height
@@ -91,16 +102,17 @@ class Trial(nn.Module):
         said = self.defendant(_inputs(self.config.trial, regions)[0])
         return said if isinstance(said, tuple) else (said, core_of(said))
 
-    def embed(self, regions: Regions) -> Float[Array, "regions features"]:
-        return self.jury.embed(*_inputs(self.config.trial, regions))
+    def screen(self, regions: Regions) -> Screening:
+        features = self.jury.embed(*_inputs(self.config.trial, regions))
+        return Screening(features, self.jury.objectness(features))
 
-    def __call__(self, regions: Regions) -> RegionOutputs:
-        (logits, objectness), features = self.outline(regions), self.embed(regions)
+    def __call__(self, regions: Regions, screening: Screening) -> RegionOutputs:
+        logits, objectness = self.outline(regions)
         masks = jnp.stack([regions.proposal_map, jax.nn.sigmoid(logits)])
-        weights = verdict_weights(jax.nn.sigmoid(self.jury.weigh(features, masks)))
+        weights = verdict_weights(jax.nn.sigmoid(self.jury.weigh(screening.features, masks)))
         if self.config.defendant.is_convolutional:  # it outlines clutter too
             masks = masks.at[1].multiply(jax.nn.sigmoid(objectness)[:, None, None])
-        objectness = (self.jury.objectness(features) + objectness) / 2
+        objectness = (screening.objectness + objectness) / 2
         return RegionOutputs(masks.swapaxes(0, 1), weights.T, objectness)
 
 
@@ -113,6 +125,6 @@ def blank_regions(config: TrialConfig, count: int) -> Regions:
 def initialize_trial(config: TrialConfig, key: PRNGKeyArray) -> Variables:
     def both_stages(model: Trial) -> None:
         model.propose(jnp.zeros((1, config.view.padded_size, config.view.padded_size)))
-        model(blank_regions(config, 1))
+        model(regions := blank_regions(config, 1), model.screen(regions))
 
     return dict(Trial(config).init(key, method=both_stages))

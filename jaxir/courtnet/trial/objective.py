@@ -51,8 +51,8 @@ def trial_objective(
     """L_P + L_D + L_J, on what `regions.augment` makes. Each network learns from its own."""
     del key
     court: Any = model.bind(variables)
-    features = court.embed(_regions(batch))
-    objectness = jury_loss(court.jury.objectness(features), batch["truth"].any(axis=(1, 2))).mean()
+    features, believed = court.screen(_regions(batch))
+    objectness = jury_loss(believed, batch["truth"].any(axis=(1, 2))).mean()
 
     batch, features = jax.tree.map(lambda x: x[:: config.jury_multiple], (batch, features))
     regions, truth = _regions(batch), batch["truth"]

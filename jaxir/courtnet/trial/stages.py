@@ -10,7 +10,7 @@ from jaxir.courtnet.trial.model import RegionOutputs, core_of
 from jaxir.courtnet.verdict import verdict
 from jaxir.imaging.blobs import THRESHOLD
 from jaxir.imaging.contrast import POOL, Planes, shrink, to_planes, whole_cells
-from jaxir.imaging.filters import max_pool, resize
+from jaxir.imaging.filters import max_filter, max_pool, resize
 from jaxir.imaging.regions import Regions, cut_regions, squares
 from jaxir.imaging.views import from_views, to_views
 
@@ -19,12 +19,15 @@ UPSIDE_DOWN = 3
 _FLIP_MARGIN = 1.5
 _LOWEST_PROPOSAL = 0.01
 _SMALL_CELLS = 6
+_ROUNDING = 1e-5
 
 
 class Cuts(NamedTuple):
     """Where each stage cuts, for the least score that is reported."""
 
     proposal: float
+    screen: float
+    """The jury's objectness from which a region is outlined."""
     flip: float
     """Objectness from which the mean with a flipped region could still be reported."""
     doubt: float
@@ -38,14 +41,18 @@ class Cuts(NamedTuple):
         trial, lowered = config.trial, min(2 * threshold, 1)
         doubt, odds = trial.doubt + shrunk * trial.large_doubt, max(lowered, 1e-9) / (2 - lowered)
         proposal = max(trial.accuse_above * lowered, min(trial.accuse_above, _LOWEST_PROPOSAL))
-        flip = doubt + trial.temperature * math.log(odds) - _FLIP_MARGIN if trial.flip else math.inf
-        return cls(proposal, flip, doubt, trial.temperature, trial.outline_at, lowered)
+        reported = doubt + trial.temperature * math.log(odds)
+        screen = reported - (trial.screen_margin or math.inf)
+        flip = reported - _FLIP_MARGIN if trial.flip else math.inf
+        return cls(proposal, screen, flip, doubt, trial.temperature, trial.outline_at, lowered)
 
 
 def scales_of(config: TrialConfig, image: Any, black_hot: bool = False) -> list[Planes]:
     """The image at its own size and then, for large targets, shrunk."""
     planes = to_planes(image, black_hot)
-    return [planes, shrink(planes)] if config.trial.large_targets else [planes]
+    return (
+        [planes, shrink(planes, config.trial.sharpness)] if config.trial.large_targets else [planes]
+    )
 
 
 def map_proposals(config: TrialConfig, run: OverViews, planes: Planes) -> Any:
@@ -99,6 +106,15 @@ def merge_scales(maps: Sequence[Any]) -> Any:
     (height, width), shrunk = maps[0].shape, maps[1]
     enlarged = resize(shrunk, (POOL * len(shrunk), POOL * shrunk.shape[1]))
     return shrunk.__array_namespace__().maximum(maps[0], enlarged[:height, :width])
+
+
+def kept_apart(probability: Any, threshold: float) -> Any:
+    """What only a lowered threshold reports touches nothing surer, and so cannot widen it."""
+    if threshold >= THRESHOLD:
+        return probability
+    xp = probability.__array_namespace__()
+    beside = (max_filter(probability, 3) > probability + _ROUNDING) & (probability <= THRESHOLD)
+    return xp.where(beside, probability.clip(max=threshold), probability)
 
 
 def sigmoid(log_odds: Any) -> Any:

@@ -6,10 +6,11 @@ from numpy.random import Generator
 
 from jaxir.data.labelled import LabelledImage
 from jaxir.data.sampling.pasting import between
-from jaxir.data.synthetic import spot
+from jaxir.data.synthetic.scenes import clouds, spot
 from jaxir.imaging.blobs import find_blobs
 
 _CLEAR = np.ones((13, 13), np.uint8)
+_CLOUD = (24, 110)
 _LETTERS = list("0123456789" * 3 + "ABCDEFGHKLMNPRSTUVWXZ" + "::..-/  " * 2)
 
 
@@ -39,6 +40,20 @@ def add_stuck_pixels(scene: LabelledImage, random: Generator) -> None:
             image[y, x] = random.choice(
                 [low, high, high, random.uniform((2 * image[y, x] + high) / 3, high)]
             )
+
+
+def add_cloud(scene: LabelledImage, random: Generator) -> None:
+    """A lone one, which only its lumps and soft edge tell from a large target."""
+    shape, length = scene.mask.shape, between(_CLOUD, random)
+    spread = length / 3 * np.array([1, random.uniform(0.35, 1)])
+    middle = random.uniform(0.05, 0.95, 2) * shape[::-1]
+    envelope = spot(shape, middle, spread, random.uniform(0, np.pi)).astype(np.float32)
+    lumps = clouds(random, shape, max(2, int(length / random.uniform(12, 26))), octaves=3)
+    depth = envelope**0.6 * (1 + random.uniform(0.3, 0.6) * lumps) - random.uniform(0.3, 0.5)
+    glow = cv2.GaussianBlur(np.tanh(random.uniform(1, 3) * depth.clip(0)), (0, 0), 0.9)
+    if glow.any() and not cv2.dilate(scene.mask.view(np.uint8), _CLEAR).any(where=glow > 0.02):
+        room = max(255 - float(scene.image.mean()), 30)
+        scene.image[:] += between((0.1, 0.9), random) * room * glow / glow.max()
 
 
 def add_obstruction(scene: LabelledImage, random: Generator) -> None:

@@ -18,7 +18,7 @@ from jaxir.imaging.regions import squares
 from jaxir.settings import Settings
 
 _GROUP, _GAP = (2, 70), (2, 26)
-_TRIES = 3
+_TRIES, _MOST_ZOOM = 3, 3
 _Length = Annotated[float, Field(ge=5, le=256)]
 
 
@@ -172,7 +172,7 @@ def _large(config: PastingConfig, stock: Sequence[Cutout], random: Generator) ->
         )
         size = (round(len(mask) * side / (len(mask) - 12)),) * 2
         glow, covered = (cv2.resize(a.astype(np.float32), size) for a in (glow, mask))
-        if len(mask) > 18:
+        if len(mask) - 12 > side / _MOST_ZOOM:  # more would blur it into a cloud
             return Cutout(glow, covered >= 0.5)
     return Cutout(*body(random, side))
 

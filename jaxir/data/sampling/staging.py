@@ -10,6 +10,7 @@ from pydantic import Field, PositiveFloat
 
 from jaxir.data.labelled import LabelledImage
 from jaxir.data.sampling.artefacts import (
+    add_cloud,
     add_obstruction,
     add_stuck_pixels,
     compressed,
@@ -50,6 +51,7 @@ class StagingConfig(PastingConfig):
     """Cut so that a target is at the border."""
     enlarged_share: float = Field(default=0.0, ge=0, le=1)
     """The finished picture is enlarged 2 to 4 times, as small sensors save theirs."""
+    cloud_share: float = Field(default=0.0, ge=0, le=1)
     stuck_share: float = Field(default=0.0, ge=0, le=1)
     obstructed_share: float = Field(default=0.0, ge=0, le=1)
     """Bars, telemetry, text, or a saturated or very hot region."""
@@ -81,6 +83,8 @@ def augment_scene(
         boxes = filled_boxes(find_blobs(scene.mask).boxes, scene.mask.shape)
         scene = replace(scene, mask=loosened(boxes))
     paste_targets(scene, config, stock, float(kind.kind in "ui"), random)
+    if config.cloud_share and happens(config.cloud_share) and enlargement == 1:
+        add_cloud(scene, random)
     if happens(config.border_share) and scene.mask.any():
         scene = _cut_beside_target(scene, random)
     if happens(config.sensor_share):

@@ -9,10 +9,12 @@ from numpy.random import Generator
 from jaxir.data.labelled import LabelledImage
 
 
-def clouds(random: Generator, shape: tuple[int, int], finest: int = 8) -> np.ndarray:
+def clouds(
+    random: Generator, shape: tuple[int, int], finest: int = 8, octaves: int = 5
+) -> np.ndarray:
     """Fractal noise of deviation 1, with no detail smaller than `finest` pixels."""
     field = np.zeros(shape, np.float32)
-    for cell in (finest * 2**octave for octave in range(5)):
+    for cell in (finest * 2**octave for octave in range(octaves)):
         grid = random.standard_normal([length // cell + 3 for length in shape], np.float32)
         smooth = cv2.resize(grid, None, fx=cell, fy=cell, interpolation=cv2.INTER_CUBIC)
         field += cell * smooth[cell : cell + shape[0], cell : cell + shape[1]]

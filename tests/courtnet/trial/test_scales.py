@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import jaxir
-from jaxir.courtnet.trial.stages import Cuts, found_cells, merge_scales, without_repeats
+from jaxir.courtnet.trial.stages import Cuts, found_cells, kept_apart, merge_scales, without_repeats
 from jaxir.data.synthetic import spot, synthetic_scene
+from jaxir.imaging.blobs import find_targets
 from jaxir.imaging.contrast import shrink, to_planes
 from jaxir.imaging.regions import list_proposals
 from jaxir.inference.loading import initialize_detector
@@ -41,6 +42,13 @@ def test_a_shrunk_mask_lands_on_its_own_pixels():
     shrunk[2:4, 3:6] = 1
     rows, columns = np.nonzero(merge_scales([np.zeros((22, 31), np.float32), shrunk]) > 0.5)
     assert (rows.min(), rows.max(), columns.min(), columns.max()) == (8, 15, 12, 23)
+
+
+def test_clutter_under_a_lowered_threshold_does_not_touch_a_target():
+    probability = np.full((7, 9), 0.2, np.float32)
+    probability[2:4, 3:6] = 0.9
+    _, blobs, scores = find_targets(kept_apart(probability, 0.1), 0.1)
+    assert blobs.boxes[scores.argmax()].tolist() == [3, 2, 3, 2]
 
 
 def test_a_region_that_a_temperature_leaves_reportable_is_flipped():

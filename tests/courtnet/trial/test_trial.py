@@ -58,7 +58,8 @@ def test_objectness_decides_whether_and_the_masks_decide_where():
     mask[4, 3:7] = [0.1, 0.3, 0.2, 0.05]
     outputs = RegionOutputs(np.tile(mask, (2, 2, 1, 1)), np.full((2, 2), 0.5), np.array([2.0, 0.5]))
     kept, dropped = (
-        decode_masks(outputs, Cuts(0, 0, doubt=1, temperature=1, outline_at=0.5, lowered=1)) > 0.5
+        decode_masks(outputs, Cuts(0, 0, 0, doubt=1, temperature=1, outline_at=0.5, lowered=1))
+        > 0.5
     )
     assert np.argwhere(kept).tolist() == [[4, 4], [4, 5]]
     assert not dropped.any()

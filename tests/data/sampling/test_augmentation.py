@@ -86,7 +86,7 @@ def test_a_target_is_brought_to_the_border(seed):
     assert scene.mask.flat[scene.image.argmax()]
 
 
-@pytest.mark.parametrize("change", ["stuck_share", "obstructed_share", "jpeg_share"])
+@pytest.mark.parametrize("change", ["cloud_share", "stuck_share", "obstructed_share", "jpeg_share"])
 def test_an_artefact_is_no_target(change):
     scenes = [staged(seed, **{change: 1}) for seed in range(12)]
     assert sum(not np.array_equal(scene.image, IMAGE) for scene in scenes) >= 3
