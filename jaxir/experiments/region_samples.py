@@ -27,7 +27,7 @@ _TARGET, _HARD_NEGATIVE, _ANYWHERE = range(3)
 # In a shrunk image, the longer side in pixels below which a target is clutter, and above which
 # it must be found.
 _TOO_SMALL, _LARGE_ENOUGH = 9, 20
-_RING = 7
+_RING, _SPOT_SIDE, _CLEARANCE = 7, 12, 2.5
 
 
 class _Truth:
@@ -120,6 +120,9 @@ def _on_targets(
         contrast = abs(planes.contrast[*inside.T[::-1]])
         if contrast.max() < _LEAST_CONTRAST:
             continue
+        is_large = planes.is_shrunk or np.ptp(inside, axis=0).max() > _SPOT_SIDE
+        if is_large and not _stands_out(planes, truth.cores == number):
+            continue
         own = proposals[truth.owners(proposals) == number]
         if not len(own := own[abs(planes.contrast[*own.T[::-1]]) > 0.3 * contrast.max()]):
             own = inside[[contrast.argmax()]]
@@ -127,6 +130,15 @@ def _on_targets(
         own = own[np.argsort(np.linalg.norm(own - inside.mean(axis=0), axis=1), kind="stable")]
         places.append(own[int(len(own) * random.random() ** 4)])
     return np.array(places, int).reshape(-1, 2)
+
+
+def _stands_out(planes: Planes, target: np.ndarray) -> bool:
+    """A large target that is lost in clutter would teach that such clutter is a target."""
+    near, far = (max_filter(target.view(np.uint8), side) for side in (3, 11))
+    if not (ring := planes.grey[far > near]).size:
+        return False
+    floor, high = np.quantile(ring, [0.5, 0.9])
+    return bool(np.quantile(planes.grey[target], 0.8) - floor > _CLEARANCE * max(high - floor, 1))
 
 
 def _is_plain(planes: Planes, places: np.ndarray, above: float) -> np.ndarray:

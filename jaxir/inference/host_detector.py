@@ -5,11 +5,9 @@ On a CPU this is the faster way. It also takes any image size without compiling 
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache, partial
-from threading import Lock
+from functools import partial
 from typing import Any
 
-import jax
 import numpy as np
 
 from jaxir.courtnet.detect import Verdict, single_stage
@@ -21,6 +19,7 @@ from jaxir.courtnet.trial.stages import (
     Cuts,
     decode_masks,
     found_cells,
+    have_contrast,
     kept_apart,
     map_proposals,
     mean_with_flipped,
@@ -33,6 +32,7 @@ from jaxir.errors import JaxirError
 from jaxir.imaging.contrast import Planes
 from jaxir.imaging.filters import paste_max
 from jaxir.imaging.regions import Regions, list_proposals
+from jaxir.inference.calls import in_calls, program, rows_of
 from jaxir.inference.pure_detector import segment
 from jaxir.numerics.cpu import regions_per_call, views_per_call
 from jaxir.numerics.objective import Tree, Variables
@@ -79,7 +79,7 @@ def _one_scale(
         screening = screen_regions(model, variables, regions.turned(0))
         if not (kept := screening.objectness > cuts.screen).any():
             continue
-        places, regions, screening = _rows((places, regions, screening), kept)
+        places, regions, screening = rows_of((places, regions, screening), kept)
         outputs = _judge(model, variables, regions, screening, cuts)
         masks = decode_masks(outputs, cuts)
         if finest:
@@ -94,85 +94,44 @@ def _one_scale(
 def _judge(
     model: Trial, variables: Variables, regions: Regions, screening: Screening, cuts: Cuts
 ) -> RegionOutputs:
-    outline = partial(_over_regions, Trial.__call__, model, variables)
+    outline = partial(_over_regions, Trial.__call__, regions_per_call() // 2, model, variables)
     outputs = outline(regions.turned(0), screening)
     if len(rows := np.flatnonzero(outputs.objectness > cuts.flip)):
         turned = regions.rows(rows).turned(UPSIDE_DOWN)
         flipped = outline(turned, screen_regions(model, variables, turned))
-        means = mean_with_flipped(_rows(outputs, rows), flipped)
+        means = mean_with_flipped(rows_of(outputs, rows), flipped)
         for whole, part in zip(outputs, means, strict=True):
             whole[rows] = part
     return outputs
 
 
 def proposal_map_of(model: Trial, variables: Variables, planes: Planes) -> np.ndarray:
-    run = partial(_over_views, propose, model, variables, shrunk=planes.is_shrunk)
+    def run(tiles: np.ndarray) -> np.ndarray:
+        wanted = have_contrast(model.config, tiles)
+        return _over_views(propose, model, variables, tiles, wanted, shrunk=planes.is_shrunk)
+
     return map_proposals(model.config, run, planes)
 
 
 def screen_regions(model: Trial, variables: Variables, regions: Regions) -> Screening:
-    return _over_regions(Trial.screen, model, variables, regions)
-
-
-def _rows(tree: Tree, rows: np.ndarray) -> Any:
-    return jax.tree.map(lambda part: part[rows], tree)
+    return _over_regions(Trial.screen, regions_per_call(), model, variables, regions)
 
 
 def _over_regions(
-    method: Callable[..., Tree], model: Trial, variables: Variables, regions: Regions, *more: Tree
-) -> Any:
-    program = _program(Trial.apply, model, method=method)
-    return _in_calls(
-        len(regions.close_up),
-        regions_per_call(),
-        lambda rows: program(variables, *_rows((regions, *more), rows)),
-    )
-
-
-@cache
-def _program(
-    function: Callable[..., Tree], model: CourtNet | Trial, **bound: Any
-) -> Callable[..., Tree]:
-    """A model is bound once: as a static argument it would be hashed in every call."""
-    return jax.jit(partial(function, model, **bound))
+    method: Callable[..., Tree], per_call: int, model: Trial, variables: Variables,
+    regions: Regions, *more: Tree,
+) -> Any:  # fmt: skip
+    run, every = program(Trial.apply, model, method=method), np.ones(len(regions.close_up), bool)
+    return in_calls(every, per_call, lambda rows: run(variables, *rows_of((regions, *more), rows)))
 
 
 def _over_views(
-    function: Callable[..., Tree],
-    model: CourtNet | Trial,
-    variables: Variables,
-    views: np.ndarray,
-    **given: Any,
-) -> Tree:
-    program, (rows, columns) = _program(function, model), views.shape[:2]
-    view = model.config.view
-    per_call = views_per_call(view.size) if view.mode == "tiles" else 1
-    return _in_calls(
-        rows * columns,
-        per_call,
-        lambda at: program(variables, views[np.divmod(at, columns)], **given),
+    function: Callable[..., Tree], model: CourtNet | Trial, variables: Variables, views: np.ndarray,
+    wanted: np.ndarray | bool = True, **given: Any,
+) -> Tree:  # fmt: skip
+    run, (rows, columns), view = program(function, model), views.shape[:2], model.config.view
+    return in_calls(
+        np.broadcast_to(wanted, (rows, columns)).ravel(),
+        views_per_call(view.size) if view.mode == "tiles" else 1,
+        lambda at: run(variables, views[np.divmod(at, columns)], **given),
     )
-
-
-def _in_calls(count: int, size: int, call: Callable[[np.ndarray], Tree]) -> Any:
-    """Any number of items through a program of one size. XLA runs so small a one on one core."""
-    groups = [np.arange(start, start + size).clip(max=count - 1) for start in range(0, count, size)]
-    coming, lock, results = iter(groups), Lock(), []
-
-    def run() -> None:
-        for rows in coming:
-            done = jax.device_get(call(rows))
-            with lock:
-                if not results:
-                    results.append(
-                        jax.tree.map(lambda x: np.empty((count, *x.shape[1:]), x.dtype), done)
-                    )
-            for whole, part in zip(*map(jax.tree.leaves, (results, done)), strict=True):
-                whole[rows] = part
-
-    with ThreadPoolExecutor(1) as thread:
-        other = thread.submit(run) if groups[1:] else None
-        run()
-    if other:
-        other.result()
-    return results[0]

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import (
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -22,6 +23,8 @@ _log = logging.getLogger(__name__)
 class RegionConfig(Settings):
     region: int = Field(default=32, ge=20, le=256)
     """Side of what the defendant outlines, around a proposal."""
+    least_contrast: NonNegativeFloat = 0.0
+    """A tile is skipped if no pixel of it has this much, in units of the image's clutter."""
     accuse_above: float = Field(default=0.1, gt=0, lt=1)
     """A peak of the prosecution's mask is a proposal if it is above this."""
     doubt: float = 0.0

@@ -13,6 +13,7 @@ from jaxir.courtnet.trial.stages import (
     Cuts,
     decode_masks,
     found_cells,
+    have_contrast,
     kept_apart,
     map_proposals,
     mean_with_flipped,
@@ -33,7 +34,8 @@ def propose(
 ) -> Float[Array, "tiles size size"]:
     logits = partial(model.apply, variables, shrunk=shrunk, method=Trial.propose)
     tiles = tiles.reshape(-1, *tiles.shape[-2:])
-    return jax.nn.sigmoid(in_groups(logits, tiles, views_at_once(model.config.view.size)))
+    maps = jax.nn.sigmoid(in_groups(logits, tiles, views_at_once(model.config.view.size)))
+    return maps * have_contrast(model.config, tiles)[:, None, None]
 
 
 def two_stage(

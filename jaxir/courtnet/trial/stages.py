@@ -55,6 +55,11 @@ def scales_of(config: TrialConfig, image: Any, black_hot: bool = False) -> list[
     )
 
 
+def have_contrast(config: TrialConfig, tiles: Any) -> Any:
+    least = config.trial.least_contrast
+    return (tiles.max(axis=(-2, -1)) >= least) | (tiles.min(axis=(-2, -1)) <= -least)
+
+
 def map_proposals(config: TrialConfig, run: OverViews, planes: Planes) -> Any:
     """The prosecution's probability for every pixel."""
     shape, view = planes.contrast.shape, config.view

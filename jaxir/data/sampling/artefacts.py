@@ -10,7 +10,7 @@ from jaxir.data.synthetic.scenes import clouds, spot
 from jaxir.imaging.blobs import find_blobs
 
 _CLEAR = np.ones((13, 13), np.uint8)
-_CLOUD = (24, 110)
+_CLOUD = (36, 130)
 _LETTERS = list("0123456789" * 3 + "ABCDEFGHKLMNPRSTUVWXZ" + "::..-/  " * 2)
 
 
@@ -50,7 +50,7 @@ def add_cloud(scene: LabelledImage, random: Generator) -> None:
     envelope = spot(shape, middle, spread, random.uniform(0, np.pi)).astype(np.float32)
     lumps = clouds(random, shape, max(2, int(length / random.uniform(12, 26))), octaves=3)
     depth = envelope**0.6 * (1 + random.uniform(0.3, 0.6) * lumps) - random.uniform(0.3, 0.5)
-    glow = cv2.GaussianBlur(np.tanh(random.uniform(1, 3) * depth.clip(0)), (0, 0), 0.9)
+    glow = cv2.GaussianBlur(np.tanh(random.uniform(0.7, 2) * depth.clip(0)), (0, 0), 0.9)
     if glow.any() and not cv2.dilate(scene.mask.view(np.uint8), _CLEAR).any(where=glow > 0.02):
         room = max(255 - float(scene.image.mean()), 30)
         scene.image[:] += between((0.1, 0.9), random) * room * glow / glow.max()

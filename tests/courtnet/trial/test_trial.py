@@ -39,6 +39,19 @@ def test_a_target_looks_the_same_wherever_the_tiles_lie():
     assert max((mask != masks[0]).sum() for mask in masks) <= 2
 
 
+def test_only_a_tile_with_no_contrast_is_skipped():
+    image = np.full((32, 96), 80, np.uint8)
+    image[16, [16, 80]] = 100, 60
+    every, some = (
+        jaxir.Detector.load("courtnet-sirst", {"trial.least_contrast": least}).hear(image)
+        for least in (0, 3)
+    )
+    expected = every.masks["prosecution"].copy()
+    assert expected[:, 32:64].any()
+    expected[:, 32:64] = 0
+    np.testing.assert_array_equal(some.masks["prosecution"], expected)
+
+
 def test_doubt_by_area_in_older_weights_is_dropped_with_one_warning(tmp_path, caplog):
     saved = load_weights("courtnet", "courtnet")
     saved.config["trial"]["doubt_by_area"] = 0.4
