@@ -78,7 +78,7 @@ def mine_scale(
     if plain_above and not planes.is_shrunk:  # a large one is a cloud or a rock
         labelled = squares(truth.scaled(scene.mask), false, 3).any(axis=(1, 2))
         false = false[labelled | ~_is_plain(planes, false, plain_above)]
-    true = _on_targets(truth, planes, proposals, random)
+    true = _on_targets(config, truth, planes, proposals, random)
     anywhere = truth.known(brightest_near(planes, random.integers(size, size=(1, 2))))
     places = np.concatenate(each := [true, false[:most], anywhere])
     kinds = np.repeat([_TARGET, _HARD_NEGATIVE, _ANYWHERE], list(map(len, each)))
@@ -111,7 +111,7 @@ def mine_scale(
 
 
 def _on_targets(
-    truth: _Truth, planes: Planes, proposals: np.ndarray, random: Generator
+    config: TrialConfig, truth: _Truth, planes: Planes, proposals: np.ndarray, random: Generator
 ) -> np.ndarray:
     """A place on each of a few. A mask's rim, or a target that saturated away, would mislead."""
     places = []
@@ -121,7 +121,11 @@ def _on_targets(
         if contrast.max() < _LEAST_CONTRAST:
             continue
         is_large = planes.is_shrunk or np.ptp(inside, axis=0).max() > _SPOT_SIDE
-        if is_large and not _stands_out(planes, truth.cores == number):
+        if (
+            config.trial.large_targets
+            and is_large
+            and not _stands_out(planes, truth.cores == number)
+        ):
             continue
         own = proposals[truth.owners(proposals) == number]
         if not len(own := own[abs(planes.contrast[*own.T[::-1]]) > 0.3 * contrast.max()]):

@@ -172,7 +172,7 @@ def _large(config: PastingConfig, stock: Sequence[Cutout], random: Generator) ->
         )
         size = (round(len(mask) * side / (len(mask) - 12)),) * 2
         glow, covered = (cv2.resize(a.astype(np.float32), size) for a in (glow, mask))
-        if len(mask) - 12 > side / _MOST_ZOOM:  # more would blur it into a cloud
+        if len(mask) - 12 > max(6, side / _MOST_ZOOM):  # more would blur it into a cloud
             return Cutout(glow, covered >= 0.5)
     return Cutout(*body(random, side))
 
