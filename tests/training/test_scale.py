@@ -41,6 +41,7 @@ for name in ("court", "ucdt"):
         train(experiment(RUNS[name], f"workdir={sys.argv[1]}/{name}"), stop_at(3))
 """
 ON_HOSTS = """
+import os
 from tests.training.test_scale import *
 train(experiment(RUNS["trial"], f"workdir={sys.argv[1]}/trial", sys.argv[2]))
 def stop_the_second_host(step, entry):
