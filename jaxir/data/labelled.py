@@ -26,6 +26,8 @@ class LabelledImage:
     """Both as in `Mask`."""
     classes: frozenset[str] = frozenset()
     """That the labels name. All of them are targets."""
+    enlargement: float = 1
+    """Its pixels to one of the sensor's, where that is known."""
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return iter((self.image, self.mask))

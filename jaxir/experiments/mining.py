@@ -21,6 +21,7 @@ from jaxir.data.sampling.crops import CropConfig
 from jaxir.data.sampling.pipeline import Sampler, batches
 from jaxir.data.sampling.regions import RegionSample, augment
 from jaxir.experiments.region_samples import mine_scale
+from jaxir.inference.calls import rows_of
 from jaxir.numerics.objective import Variables
 from jaxir.settings import Settings
 from jaxir.storage.weights import Weights, load_weights, save_weights
@@ -125,8 +126,6 @@ class Miner:
 
         def sample(_: int, random: Generator) -> Any:
             row = order[ladder.searchsorted(random.random() * ladder[-1])]
-            region, *rest = mined.samples
-            chosen = RegionSample(region.rows(row), *(part[row] for part in rest))
-            return augment(chosen, self.model.config.view, crops, random)
+            return augment(rows_of(mined.samples, row), self.model.config.view, crops, random)
 
         return sample

@@ -12,6 +12,7 @@ from jaxir.imaging.blobs import find_blobs
 from jaxir.imaging.contrast import POOL, Planes, whole_cells
 from jaxir.imaging.filters import max_filter, max_pool, resize
 from jaxir.imaging.regions import brightest_near, list_proposals, squares
+from jaxir.inference.calls import rows_of
 from jaxir.inference.host_detector import proposal_map_of, screen_regions
 from jaxir.numerics.objective import Variables
 
@@ -77,7 +78,7 @@ def mine_scale(
     false = truth.known(proposals[truth.owners(proposals) == 0][: 2 * most])
     if plain_above and not planes.is_shrunk:  # a large one is a cloud or a rock
         labelled = squares(truth.scaled(scene.mask), false, 3).any(axis=(1, 2))
-        false = false[labelled | ~_is_plain(planes, false, plain_above)]
+        false = false[labelled | ~_is_plain(planes, false, plain_above, round(scene.enlargement))]
     true = _on_targets(config, truth, planes, proposals, random)
     anywhere = truth.known(brightest_near(planes, random.integers(size, size=(1, 2))))
     places = np.concatenate(each := [true, false[:most], anywhere])
@@ -91,7 +92,7 @@ def mine_scale(
     priorities = np.ones(len(places), np.float32)
     if (judged := kinds != _ANYWHERE).any():
         believed = sigmoid(
-            screen_regions(model, variables, regions.rows(judged).turned(0)).objectness
+            screen_regions(model, variables, rows_of(regions, judged).turned(0)).objectness
         )
         weight = min(1, (2 / max(len(true), 1)) ** 0.5)  # the members of a group are much alike
         proposed = proposal_map[*places[judged].T[::-1]]
@@ -145,9 +146,9 @@ def _stands_out(planes: Planes, target: np.ndarray) -> bool:
     return bool(np.quantile(planes.grey[target], 0.8) - floor > _CLEARANCE * max(high - floor, 1))
 
 
-def _is_plain(planes: Planes, places: np.ndarray, above: float) -> np.ndarray:
+def _is_plain(planes: Planes, places: np.ndarray, above: float, step: int) -> np.ndarray:
     """No one could tell these from targets. A stuck pixel, with no bright neighbour, is not one."""
-    near = squares(planes.grey, places, 4 * _RING + 1)
+    near = squares(planes.grey, places, 4 * _RING * step + 1)[:, ::step, ::step]
     away = abs(np.indices(near.shape[1:]) - 2 * _RING).max(axis=0)
     low, floor, high = np.quantile(near[:, away >= _RING], [0.02, 0.5, 0.98], axis=1)
     return near[:, away == 1].max(axis=1) - floor > above * np.maximum((high - low) / 2, 1)

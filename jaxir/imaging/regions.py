@@ -24,9 +24,6 @@ class Regions(NamedTuple):
     extremes: Any
     detail: Any
 
-    def rows(self, chosen: Any) -> "Regions":
-        return Regions(*(part[chosen] for part in self))
-
     def turned(self, way: int) -> "Regions":
         """What the networks take. As cut, they have a pixel to spare for `turned_about_middle`."""
         close_up, proposed, detail = (

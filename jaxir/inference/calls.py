@@ -24,7 +24,7 @@ def rows_of(tree: Tree, rows: np.ndarray) -> Any:
 
 def in_calls(wanted: np.ndarray, size: int, call: Callable[[np.ndarray], Tree]) -> Any:
     """`call(rows)` for the rows that are `wanted`, `size` at a time. The others come out as 0."""
-    chosen = np.flatnonzero(wanted) if wanted.any() else np.zeros(1, int)
+    chosen = np.flatnonzero(wanted) if wanted.any() else np.zeros(1, int)  # to learn the shapes
     groups = np.pad(chosen, (0, -len(chosen) % size), "edge").reshape(-1, size)
     results = None
     with ThreadPoolExecutor(2) as threads:  # XLA runs so small a program on one core
@@ -35,5 +35,5 @@ def in_calls(wanted: np.ndarray, size: int, call: Callable[[np.ndarray], Tree]) 
                     lambda x: np.zeros((len(wanted), *x.shape[1:]), x.dtype), done
                 )
             for whole, part in zip(jax.tree.leaves(results), jax.tree.leaves(done), strict=True):
-                whole[rows] = part
+                whole[rows] = part if wanted[rows[0]] else 0
     return results

@@ -50,10 +50,14 @@ def run_on_host(
         return single_stage(model.config, run, image, black_hot, with_masks)
     scales = scales_of(model.config, image, black_hot)
     run = partial(_one_scale, model, variables, threshold, with_masks)
+    finest: Future[Verdict] = Future()
     with ThreadPoolExecutor(1) as thread:
-        finest = thread.submit(run, scales.pop(0), None)
-        shrunk = [run(planes, finest) for planes in scales]
-    verdicts = [finest.result(), *shrunk]
+        shrunk = [thread.submit(run, planes, finest) for planes in scales[1:]]
+        try:
+            finest.set_result(run(scales.pop(0), None))
+        finally:
+            finest.cancel()  # after an error, the other thread would wait for ever
+    verdicts = [future.result() for future in (finest, *shrunk)]
     maps, weights, masks = zip(*verdicts, strict=True)
     each = list(map(merge_scales, zip(*masks, strict=True)))
     return Verdict(kept_apart(merge_scales(maps), threshold), sum(weights) / np.sum(weights), each)
@@ -73,17 +77,17 @@ def _one_scale(
         )
     probability, weights = np.zeros(proposal_map.shape, np.float32), np.full(2, 1e-9)
     each = [proposal_map, probability.copy()] if with_masks else []
+    found = None
     for start in range(0, len(proposals), _REGIONS_IN_MEMORY):
         places = proposals[start : start + _REGIONS_IN_MEMORY]
         regions = regions_at(model.config, planes, proposal_map, places)
-        screening = screen_regions(model, variables, regions.turned(0))
-        if not (kept := screening.objectness > cuts.screen).any():
+        places, outputs = _judge(model, variables, places, regions, cuts)
+        if outputs is None:
             continue
-        places, regions, screening = rows_of((places, regions, screening), kept)
-        outputs = _judge(model, variables, regions, screening, cuts)
         masks = decode_masks(outputs, cuts)
         if finest:
-            masks = without_repeats(masks, places, found_cells(finest.result().probability))
+            found = found_cells(finest.result().probability) if found is None else found
+            masks = without_repeats(masks, places, found)
         paste_max(probability, masks, places)
         weights += masks.max(axis=(1, 2)) @ outputs.weights
         if with_masks:
@@ -92,17 +96,21 @@ def _one_scale(
 
 
 def _judge(
-    model: Trial, variables: Variables, regions: Regions, screening: Screening, cuts: Cuts
-) -> RegionOutputs:
+    model: Trial, variables: Variables, places: np.ndarray, regions: Regions, cuts: Cuts
+) -> tuple[np.ndarray, RegionOutputs | None]:
+    """The places that pass screening, and their outputs."""
+    screening = screen_regions(model, variables, upright := regions.turned(0))
+    if not len(kept := np.flatnonzero(screening.objectness > cuts.screen)):
+        return places[kept], None
     outline = partial(_over_regions, Trial.__call__, regions_per_call() // 2, model, variables)
-    outputs = outline(regions.turned(0), screening)
+    outputs = outline(*rows_of((upright, screening), kept))
     if len(rows := np.flatnonzero(outputs.objectness > cuts.flip)):
-        turned = regions.rows(rows).turned(UPSIDE_DOWN)
+        turned = rows_of(regions, kept[rows]).turned(UPSIDE_DOWN)
         flipped = outline(turned, screen_regions(model, variables, turned))
         means = mean_with_flipped(rows_of(outputs, rows), flipped)
         for whole, part in zip(outputs, means, strict=True):
             whole[rows] = part
-    return outputs
+    return places[kept], outputs
 
 
 def proposal_map_of(model: Trial, variables: Variables, planes: Planes) -> np.ndarray:

@@ -34,8 +34,7 @@ def propose(
 ) -> Float[Array, "tiles size size"]:
     logits = partial(model.apply, variables, shrunk=shrunk, method=Trial.propose)
     tiles = tiles.reshape(-1, *tiles.shape[-2:])
-    maps = jax.nn.sigmoid(in_groups(logits, tiles, views_at_once(model.config.view.size)))
-    return maps * have_contrast(model.config, tiles)[:, None, None]
+    return jax.nn.sigmoid(in_groups(logits, tiles, views_at_once(model.config.view.size)))
 
 
 def two_stage(
@@ -58,7 +57,10 @@ def _one_scale(
     model: Trial, variables: Variables, planes: Planes, found: Array | None, threshold: float,
     max_proposals: int,
 ) -> tuple[Array, Array]:  # fmt: skip
-    run = partial(propose, model, variables, shrunk=planes.is_shrunk)
+    def run(tiles: Array) -> Array:
+        maps = propose(model, variables, tiles, planes.is_shrunk)
+        return maps * jnp.reshape(have_contrast(model.config, tiles), (-1, 1, 1))
+
     proposal_map = map_proposals(model.config, run, planes)
     cuts = Cuts.of(model.config, threshold, shrunk=planes.is_shrunk)
     most = min(max_proposals, proposal_map.size)

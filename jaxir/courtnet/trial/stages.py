@@ -56,7 +56,8 @@ def scales_of(config: TrialConfig, image: Any, black_hot: bool = False) -> list[
 
 
 def have_contrast(config: TrialConfig, tiles: Any) -> Any:
-    least = config.trial.least_contrast
+    if not (least := config.trial.least_contrast):
+        return True
     return (tiles.max(axis=(-2, -1)) >= least) | (tiles.min(axis=(-2, -1)) <= -least)
 
 

@@ -51,7 +51,7 @@ def add_cloud(scene: LabelledImage, random: Generator) -> None:
     lumps = clouds(random, shape, max(2, int(length / random.uniform(12, 26))), octaves=3)
     depth = envelope**0.6 * (1 + random.uniform(0.3, 0.6) * lumps) - random.uniform(0.3, 0.5)
     glow = cv2.GaussianBlur(np.tanh(random.uniform(0.7, 2) * depth.clip(0)), (0, 0), 0.9)
-    if glow.any() and not cv2.dilate(scene.mask.view(np.uint8), _CLEAR).any(where=glow > 0.02):
+    if glow.any() and not _near_a_target(scene, glow > 0.02):
         room = max(255 - float(scene.image.mean()), 30)
         scene.image[:] += between((0.1, 0.9), random) * room * glow / glow.max()
 
@@ -98,10 +98,14 @@ def add_obstruction(scene: LabelledImage, random: Generator) -> None:
         covered = cv2.GaussianBlur(covered, (0, 0), random.uniform(0.1, 2.5))
         if random.random() < 0.4:
             level = image + between((3, 100), random) * (high - low)
-    if kind >= 0.45 and cv2.dilate(scene.mask.view(np.uint8), _CLEAR).any(where=covered > 0):
+    if kind >= 0.45 and _near_a_target(scene, covered > 0):
         return
     image += covered * (level - image)
     scene.mask[covered > 0.5] = False
+
+
+def _near_a_target(scene: LabelledImage, area: np.ndarray) -> bool:
+    return bool(cv2.dilate(scene.mask.view(np.uint8), _CLEAR).any(where=area))
 
 
 def compressed(image: np.ndarray, random: Generator) -> np.ndarray:

@@ -19,6 +19,9 @@ from jaxir.settings import Settings
 
 _GROUP, _GAP = (2, 70), (2, 26)
 _TRIES, _MOST_ZOOM = 3, 3
+_SATURATED_SHARE = 0.3
+# Fainter large targets teach that a cloud is one.
+_FAINTEST_LARGE = 10
 _Length = Annotated[float, Field(ge=5, le=256)]
 
 
@@ -104,6 +107,7 @@ def paste_targets(
         places = random.integers(clean.shape, size=(1, 2))
         if large:
             places = _calmest(scene, len(cutout.mask) // 4, random)
+            strength = max(strength, _FAINTEST_LARGE)
         if not large and random.random() < config.group_share:
             pitch = max(cv2.boundingRect(cutout.mask.view(np.uint8))[2:]) + between(_GAP, random)
             if scene.mask.any() and random.random() < 0.5:
@@ -158,9 +162,12 @@ def _drawn(config: PastingConfig, random: Generator) -> Cutout:
         rims = [(2, max(glow.shape) - length + 2) for length in glow.shape]
         blurred = cv2.GaussianBlur(np.pad(glow, rims), (0, 0), random.uniform(0.1, 0.6))
         return Cutout(blurred / blurred.max(), loosened(np.pad(np.ones_like(glow, bool), rims)))
-    spread = between((0.45, 2.7), random) * random.uniform(0.75, 1.35, 2)
+    spread = between((0.45, 3), random) * random.uniform(0.75, 1.35, 2)
     glow = spot((25, 25), random.uniform(12, 13, 2), spread, random.uniform(0, np.pi))
-    return Cutout((glow / glow.max()).astype(np.float32), glow > 0.3 * glow.max())
+    # A hot target saturates the sensor, which gives it a flat top.
+    overexposure = random.uniform(1, 3) if random.random() < _SATURATED_SHARE else 1
+    glow = (overexposure * glow / glow.max()).clip(max=1).astype(np.float32)
+    return Cutout(glow, glow > 0.3)
 
 
 def _large(config: PastingConfig, stock: Sequence[Cutout], random: Generator) -> Cutout:

@@ -33,7 +33,7 @@ Draw = Callable[[Generator], LabelledImage]
 _LARGEST_SIDE, _LARGEST_ENLARGED = 320, 448
 _ENLARGEMENTS = [2, 2, 2.5, 3, 3, 4, 4, 4]
 _INTERPOLATIONS = [cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_CUBIC]
-_NEAR_BORDER = 5
+_NEAR_BORDER, _LARGEST_CUT = 5, 20
 
 
 class StagingConfig(PastingConfig):
@@ -83,7 +83,7 @@ def augment_scene(
         boxes = filled_boxes(find_blobs(scene.mask).boxes, scene.mask.shape)
         scene = replace(scene, mask=loosened(boxes))
     paste_targets(scene, config, stock, float(kind.kind in "ui"), random)
-    if config.cloud_share and happens(config.cloud_share) and enlargement == 1:
+    if happens(config.cloud_share) and enlargement == 1:
         add_cloud(scene, random)
     if happens(config.border_share) and scene.mask.any():
         scene = _cut_beside_target(scene, random)
@@ -98,7 +98,7 @@ def augment_scene(
     image = _stored_as(scene.image, kind)
     if happens(config.jpeg_share) and image.dtype == np.uint8:
         image = compressed(image, random)
-    return replace(scene, image=image)
+    return replace(scene, image=image, enlargement=enlargement)
 
 
 def _part(scene: LabelledImage, where: tuple[slice, ...]) -> LabelledImage:
@@ -134,10 +134,13 @@ def _blended(scene: LabelledImage, other: LabelledImage, random: Generator) -> L
 
 def _cut_beside_target(scene: LabelledImage, random: Generator) -> LabelledImage:
     """On the side that loses least, and now and then into a corner."""
-    center = random.choice(find_blobs(scene.mask).centers)[::-1].astype(int)
+    number = random.integers(len(blobs := find_blobs(scene.mask)))
+    center, side = blobs.centers[number, ::-1].astype(int), int(blobs.boxes[number, 2:].max())
+    # Half of a large target looks like any cloud or roof that runs out of the picture.
+    clearance = side // 2 + 2 if side > _LARGEST_CUT else 0
     where = [slice(None)] * 2
     for axis in random.permutation(2)[: 1 + (random.random() < 0.2)]:
-        at, gap = center[axis], random.integers(_NEAR_BORDER + 1)
+        at, gap = center[axis], clearance + random.integers(_NEAR_BORDER + 1)
         nearer_start = 2 * at < scene.mask.shape[axis]
         where[axis] = slice(max(at - gap, 0), None) if nearer_start else slice(at + gap + 1)
     return _part(scene, tuple(where))

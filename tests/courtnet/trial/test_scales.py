@@ -1,5 +1,6 @@
 from functools import partial
 
+import cv2
 import jax
 import numpy as np
 import pytest
@@ -21,6 +22,15 @@ def test_a_disc_of_100_px_keeps_its_contrast_only_when_shrunk():
     planes = to_planes((60 + normal(240, 240) + 50 * DISC).round().astype(np.uint8))
     assert abs(planes.contrast[120, 120]) < 5
     assert shrink(planes).contrast[30, 30] > 40
+
+
+def test_the_shrunk_image_tells_a_sharp_edge_from_a_soft_one():
+    def sharpest(blur):
+        image = 60 + 100 * cv2.GaussianBlur(DISC.astype(np.float32), (0, 0), blur)
+        shrunk = shrink(to_planes(image.round().astype(np.uint8)))
+        return shrunk.detail.max() / shrunk.contrast.max()
+
+    assert sharpest(0.5) > 10 * sharpest(4)
 
 
 def test_a_large_target_is_proposed_at_its_middle():

@@ -86,6 +86,24 @@ def test_a_target_is_brought_to_the_border(seed):
     assert scene.mask.flat[scene.image.argmax()]
 
 
+def test_the_border_does_not_cut_a_large_target():
+    mask = spot((120, 160), np.array([50.5, 60.5]), np.array([12.0, 8.0])) > 0.35
+    scene, config = (
+        LabelledImage(np.uint8(60) + np.uint8(100) * mask, mask),
+        StagingConfig(border_share=1),
+    )
+    for seed in range(6):
+        cut = augment_scene(lambda _: scene, config, [], np.random.default_rng(seed)).mask
+        assert cut.size < mask.size
+        assert cut.sum() == mask.sum()
+
+
+def test_an_enlarged_scene_says_by_how_much():
+    assert staged(0).enlargement == 1
+    for scene in (staged(seed, enlarged_share=1) for seed in range(4)):
+        assert scene.image.shape[1] == 80 * scene.enlargement > 80
+
+
 @pytest.mark.parametrize("change", ["cloud_share", "stuck_share", "obstructed_share", "jpeg_share"])
 def test_an_artefact_is_no_target(change):
     scenes = [staged(seed, **{change: 1}) for seed in range(12)]
