@@ -102,6 +102,7 @@ def test_the_example_trains_resumes_reloads_and_compares(tmp_path, capsys, monke
     subprocess.run([*command, "--import", "examples.variant"], check=True)
 
 
+@pytest.mark.slow
 def test_own_network_term_and_images(tmp_path):
     own = OWN_COURT | {"workdir": tmp_path}
     jaxir.train("courtnet_synthetic", own)
@@ -116,6 +117,7 @@ def test_own_network_term_and_images(tmp_path):
         jaxir.train("courtnet_synthetic", own | {"data.provider": lambda: scenes(1)})
 
 
+@pytest.mark.slow
 def test_own_features_and_video(tmp_path):
     own = dict(by_key(TINY_UCDT[2:])) | {"model.features.module": Edges, "data.provider": videos}
     weights = jaxir.train("ucdt_synthetic", own | {"workdir": tmp_path})
@@ -151,6 +153,7 @@ def test_opening_weights_imports_nothing(tmp_path, monkeypatch):
         jaxir.Tracker.load(tmp_path / "w")
 
 
+@pytest.mark.slow
 def test_the_sweep_command_crosses_variants_and_skips_what_is_done(tmp_path):
     words = ["sweep", *TINY_UCDT, f"workdir={tmp_path}", "--seeds", "1", "--out", str(tmp_path)]
     words += ["--variant", "plain", "--grid", "data.clips.gap=1,2"]

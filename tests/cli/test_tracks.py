@@ -119,6 +119,7 @@ def test_an_interrupted_run_leaves_whole_files(tmp_path):
     assert len(frames_of(open_recording(table.with_suffix(".mp4")))) == frames[-1] + 1
 
 
+@pytest.mark.slow
 def test_the_demo_scores_itself(tmp_path, jaxir):
     assert float(re.search(r"IDF1 (\S+),", jaxir("demo", "--out", tmp_path))[1]) > 0.8
     assert np.ptp(read_image(tmp_path / "tracks.png"), axis=2).max() > 100

@@ -10,6 +10,7 @@ from jaxir.data.datasets.image_sets import open_split
 from tests.helpers import TINY_COURT, metrics, write_file, write_pairs
 
 
+@pytest.mark.slow
 def test_a_model_knows_its_own_and_its_parents_images_under_any_name(tmp_path, jaxir, capsys):
     root, other = write_pairs(tmp_path / "set", 6), write_pairs(tmp_path / "other", 2, (44, 44))
     write_file(root / "test.txt", "004\n005\n")

@@ -23,6 +23,7 @@ from tests.helpers import (
 )
 
 SHAPE = (70, 90)
+ONE_SCALE = "courtnet-sirst"  # its pure function compiles in half the time
 IMAGES = np.stack(
     [synthetic_scene(seed, SHAPE, targets).image for seed, targets in enumerate((3, 0, 2))]
 )
@@ -79,6 +80,7 @@ def test_the_pure_function_under_jit_and_vmap_equals_the_detector(make, images):
         assert_same(jax.tree.map(lambda x, row=row: x[row], found), detector(image), is_trained)
 
 
+@pytest.mark.slow
 def test_a_detector_can_itself_be_jitted_and_a_tracker_says_what_to_use():
     detector = Detector.load(threshold=0.05)
     assert_same(jax.jit(detector)(graded()), detector(graded()))
@@ -87,8 +89,9 @@ def test_a_detector_can_itself_be_jitted_and_a_tracker_says_what_to_use():
 
 
 @pytest.mark.parametrize("cap", ["max_proposals", "max_targets"])
+@pytest.mark.slow
 def test_overflow_is_reported(cap):
-    detector = Detector.load()
+    detector = Detector.load(ONE_SCALE)
     detect = partial(blocks.detect, detector.config, detector.variables, **{cap: 2})
     found = jax.jit(jax.vmap(detect))(IMAGES[:2])
     assert len(detector(IMAGES[0])) == 3
@@ -183,9 +186,11 @@ def test_commands_take_the_threshold_and_model_overrides(tmp_path, jaxir, refuse
 
 
 @pytest.mark.parametrize("accelerator", [False, True])
+@pytest.mark.slow
 def test_a_batch_gives_each_images_own_result(tmp_path, monkeypatch, accelerator):
     write_png(tmp_path / "a.png", IMAGES[2])
-    images, detector = [IMAGES[0], graded(), tmp_path / "a.png", IMAGES[1]], Detector.load()
+    images = [IMAGES[0], graded(), tmp_path / "a.png", IMAGES[1]]
+    detector = Detector.load(ONE_SCALE)
     expected = list(map(detector, images))
     if accelerator:
         monkeypatch.setattr("jaxir.inference.detector.runs_on_cpu", lambda: False)

@@ -109,6 +109,7 @@ MAE = ["--config", "courtnet_mae", "data.root=synthetic", "mae.decoder.depth=1"]
     [TINY_COURT, [*TINY_TRIAL, "optimizer.name=muon"], MAE, TINY_UCDT, TINY_PURSUIT],
     ids=["court", "trial", "mae", "ucdt", "pursuit"],
 )
+@pytest.mark.slow
 def test_every_training_step_lowers_for_accelerators(words, tmp_path):
     run = experiment(words, f"workdir={tmp_path}", "train.precision=bfloat16")
     recipe, optimizer = run.recipe(), make_optimizer(run.optimizer, 10)

@@ -52,6 +52,7 @@ def test_pure_functions_under_scan_and_vmap_agree_with_the_tracker(tracker):
         np.testing.assert_allclose(found, boxes(tracker, FRAMES[:8], start)[1:], atol=BOX_TOLERANCE)
 
 
+@pytest.mark.slow
 def test_under_vmap_only_a_lost_target_is_searched_for(monkeypatch):
     tracker, searched, redetect = jaxir.Tracker.load(), [], Pursuit.redetect
 
