@@ -3,15 +3,23 @@
 # docs/detectors.md has its time and scores.
 base: courtnet_masks.yaml
 model:
-  trial: {doubt: 1, large_doubt: 1.2, temperature: 2.2, large_targets: true, sees_rivals: false}
+  trial:
+    large_targets: true
+    sees_rivals: false
+    least_contrast: 5
+    accuse_above: 0.4
+    doubt: 1
+    large_doubt: 0.5
+    temperature: 1
+    outline_at: 0.5
 optimizer: {weight_decay: 0.1}
-train: {steps: 36000, batch_size: 64, log_every: 200, checkpoint_every: 1000, validate_every: 36000}
+train: {steps: 40000, batch_size: 64, log_every: 200, checkpoint_every: 800, validate_every: 40000}
 data:
   root: ${JAXIR_DATA}/sirst
   split: trainval
   leave_out: [Misc_14, Misc_38, Misc_39, Misc_40]  # MFIRST test has near copies of these
   rounds: {steps: 400, scenes: 450, plain_above: 3}
-  crops: {on_target: 0.36, on_clutter: 0.61, gain: 1.7}
+  crops: {on_target: 0.36, on_clutter: 0.61, gain: 2.6}
   staging: &real
     zoom_share: 0.3
     zoom: [0.75, 1.6]
@@ -20,10 +28,12 @@ data:
     pasted: 0.7
     pasted_strength: [6, 60]
     drawn_share: 0.35
-    large_share: 0.35
+    large_share: 0.25
+    large_side: [24, 112]
+    cloud_share: 0.3
     group_share: 0.35
     border_share: 0.2
-    enlarged_share: 0.16
+    enlarged_share: 0.15
     stuck_share: 0.2
     obstructed_share: 0.2
     jpeg_share: 0.1

@@ -6,7 +6,9 @@ model:
   prosecution: {width: 48, growth: 16, head_hidden: 64}
   defendant: {convolution_width: 32}
   trial:
+    least_contrast: 3
     accuse_above: 0.25
+    screen_margin: 2
     doubt: 1
     beyond_border: blank
     jury_channels: [32, 48, 64]

@@ -25,7 +25,7 @@ class Planes(NamedTuple):
     extremes: Any
     """The whole image's range of grey, and its highest contrast."""
     detail: Any
-    """Of a shrunk image, the highest contrast that each pixel had in it. Otherwise a single 0."""
+    """Of a shrunk image, how sharp each pixel was at full size. Otherwise a single 0."""
 
     @property
     def is_shrunk(self) -> bool:
@@ -67,14 +67,12 @@ def to_planes(image: Any, black_hot: bool = False) -> Planes:
     return _in_units(planes, _clutter_unit(planes.contrast, levels, image.dtype.kind in "ui"))
 
 
-def shrink(planes: Planes, sharpness: bool = True) -> Planes:
+def shrink(planes: Planes) -> Planes:
     """The same scene with a pixel for each cell, in which a large target is a small one."""
     xp, means = planes.grey.__array_namespace__(), planes.coarse[..., 0]
-    detail = planes.coarse[..., 1]
-    if sharpness:
-        fine = local_mean(planes.grey, 3)
-        fine -= planes.grey
-        detail = max_pool(whole_cells(abs(fine)), POOL)
+    fine = local_mean(planes.grey, 3)
+    fine -= planes.grey
+    detail = max_pool(whole_cells(abs(fine)), POOL)
     shrunk = _planes_of(means.copy(), floor_step=2)._replace(detail=detail.clip(_LEAST_DETAIL))
     # Averaging takes the noise away, but not the steps between grey levels.
     clutter = xp.median(abs(sample(shrunk.contrast)))

@@ -35,8 +35,6 @@ class RegionConfig(Settings):
     """A region is not outlined if the jury's log odds are this far under what is reported."""
     large_targets: bool = False
     """The image is tried again at a quarter of its size."""
-    sharpness: bool = False
-    """At that size, the networks see how sharp each pixel was, in place of its contrast."""
     large_doubt: float = 0.0
     """More doubt at that size, since large targets are far rarer than in training."""
     sees_rivals: bool = True

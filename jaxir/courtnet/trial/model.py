@@ -51,11 +51,9 @@ def _inputs(config: RegionConfig, regions: Regions) -> tuple[Array, Array, Array
 
     strength = compress(regions.close_up.clip(-_WIDEST_RANGE, _WIDEST_RANGE)) / _SPREAD
     planes = [relative(regions.close_up, peak, 2), strength]
-    if config.large_targets and config.sharpness:
+    if config.large_targets:
         share = (regions.detail / peak).clip(_LEAST_SHARPNESS, 4)
         planes.append((regions.detail > 0) * (0.25 + jnp.log(share / _LEAST_SHARPNESS) / _SPREAD))
-    elif config.large_targets:
-        planes.append((regions.detail > 0) * (0.5 + relative(regions.detail, peak, 1)))
     height = jnp.log(peak[:, 0].clip(max=_WIDEST_RANGE))
     rivals = jnp.log(regions.extremes.clip(1, _WIDEST_RANGE)) - height
     standing = jnp.concatenate([config.sees_rivals * rivals, height - _SPREAD], axis=-1)

@@ -50,9 +50,7 @@ class Cuts(NamedTuple):
 def scales_of(config: TrialConfig, image: Any, black_hot: bool = False) -> list[Planes]:
     """The image at its own size and then, for large targets, shrunk."""
     planes = to_planes(image, black_hot)
-    return (
-        [planes, shrink(planes, config.trial.sharpness)] if config.trial.large_targets else [planes]
-    )
+    return [planes, shrink(planes)] if config.trial.large_targets else [planes]
 
 
 def have_contrast(config: TrialConfig, tiles: Any) -> Any:
