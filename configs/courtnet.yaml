@@ -10,7 +10,7 @@ model:
     accuse_above: 0.4
     doubt: 1
     large_doubt: 0.5
-    temperature: 1
+    temperature: 2
     outline_at: 0.5
 optimizer: {weight_decay: 0.1}
 train: {steps: 40000, batch_size: 64, log_every: 200, checkpoint_every: 800, validate_every: 40000}
